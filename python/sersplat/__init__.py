@@ -1,0 +1,57 @@
+"""What is in a Raman or SERS sample, how much, how sure, and what is left unexplained."""
+
+import pkgutil
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from sersplat.api import analyze as analyze
+    from sersplat.api import preprocess as preprocess
+    from sersplat.api import simulate as simulate
+    from sersplat.api import train as train
+    from sersplat.data.library import Library as Library
+    from sersplat.data.mixtures import Mixtures as Mixtures
+    from sersplat.data.mixtures import Truth as Truth
+    from sersplat.data.result import Result as Result
+    from sersplat.data.spectra import Spectra as Spectra
+    from sersplat.errors import SersplatError as SersplatError
+    from sersplat.evaluation import evaluate as evaluate
+    from sersplat.files.reading import read as read
+    from sersplat.files.truth import read_truth as read_truth
+    from sersplat.kernels import nnls as nnls
+    from sersplat.kernels import set_threads as set_threads
+    from sersplat.pipeline.method import Method as Method
+
+# Imported on first use, so that `sersplat --help` loads nothing that it does not need.
+_HOMES = {
+    "Library": "data.library",
+    "Method": "pipeline.method",
+    "Mixtures": "data.mixtures",
+    "Result": "data.result",
+    "SersplatError": "errors",
+    "Spectra": "data.spectra",
+    "Truth": "data.mixtures",
+    "analyze": "api",
+    "evaluate": "evaluation",
+    "nnls": "kernels",
+    "preprocess": "api",
+    "read": "files.reading",
+    "read_truth": "files.truth",
+    "set_threads": "kernels",
+    "simulate": "api",
+    "train": "api",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name == "__version__":
+        from importlib.metadata import version
+
+        return version("sersplat")
+    if name not in _HOMES:
+        raise AttributeError(f"module 'sersplat' has no attribute {name!r}")
+    return pkgutil.resolve_name(f"sersplat.{_HOMES[name]}:{name}")
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

@@ -1,0 +1,1 @@
+"""The bundled plugins. They register, and import, as anyone else's would."""

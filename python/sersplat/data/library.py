@@ -1,0 +1,95 @@
+"""Reference spectra of pure substances."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from os import PathLike
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sersplat.data.spectra import Floats, Spectra, join_columns
+from sersplat.errors import InputError
+
+BLANK = "blank"
+MAX_SUBSTANCES = 20_000
+
+
+def name_key(name: str) -> str:
+    """Names that differ only in case or outer spaces are the same name."""
+    return name.strip().casefold()
+
+
+class Library:
+    """Spectra named by their substance. A repeated name is a replicate, and `blank` is the background.
+
+    The metadata `amount` and `unit` say how much of the substance a reference held.
+
+    Attributes:
+        parts: The spectra as given, each part on its own axis.
+        substances: In order of first appearance, without `blank`.
+        labels: For each spectrum of the parts in turn, its place in `substances`, or -1 for a blank.
+    """
+
+    def __init__(self, *parts: Spectra) -> None:
+        self.parts = tuple(part for part in parts if len(part))
+        spelled: dict[str, str] = {}
+        names = [name for part in self.parts for name in part.names]
+        for name in names:
+            spelled.setdefault(name_key(name), name.strip())
+        if "" in spelled:
+            raise InputError("a reference has no substance name: fill in the `substance` column")
+        spelled.pop(BLANK, None)
+        if len(spelled) > MAX_SUBSTANCES:
+            raise InputError(f"a library may hold {MAX_SUBSTANCES:,} substances, not {len(spelled):,}: split it")
+        self.substances = list(spelled.values())
+        places = {key: place for place, key in enumerate(spelled)}
+        self.labels = np.array([places.get(name_key(name), -1) for name in names], dtype=np.intp)
+
+    @classmethod
+    def read(cls, *paths: str | PathLike[str], laser: float | None = None) -> Library:
+        """From tables with a `substance` column, or folders with a file or a subfolder per substance."""
+        from sersplat.files.libraries import read_library
+
+        return read_library(paths, laser=laser)
+
+    @cached_property
+    def spectra(self) -> Spectra:
+        """Every reference on one axis, masked where its own axis does not reach."""
+        return Spectra.concat(self.parts)
+
+    @cached_property
+    def metadata(self) -> dict[str, NDArray[Any]]:
+        return join_columns([part.metadata for part in self.parts], [len(part) for part in self.parts])
+
+    @cached_property
+    def means(self) -> Floats:
+        """(K, L): each substance's mean on the axis of `spectra`, NaN where no replicate has a value."""
+        values = self.spectra.intensities[self.labels >= 0]
+        known, labels = ~np.isnan(values), self.labels[self.labels >= 0]
+        order = np.argsort(labels, kind="stable")
+        starts = np.searchsorted(labels[order], np.arange(len(self.substances)))
+        with np.errstate(invalid="ignore"):
+            sums = np.add.reduceat(np.where(known, values, 0)[order], starts, dtype=np.float64)
+            return sums / np.add.reduceat(known[order], starts, dtype=np.float64)
+
+    @property
+    def blanks(self) -> Spectra:
+        return self.spectra[self.labels < 0]
+
+    def replicates(self, substance: int) -> Spectra:
+        return self.spectra[self.labels == substance]
+
+    def map(self, change: Callable[[Spectra], Spectra]) -> Library:
+        """The library with `change` applied to each part on that part's own axis."""
+        return Library(*(change(part) for part in self.parts))
+
+    def places(self, names: Sequence[str]) -> list[int | None]:
+        """Where each name stands in `substances`."""
+        places = {name_key(name): place for place, name in enumerate(self.substances)}
+        return [places.get(name_key(name)) for name in names]
+
+    def __repr__(self) -> str:
+        return f"<Library: {len(self.substances):,} substances, {len(self.labels):,} spectra>"

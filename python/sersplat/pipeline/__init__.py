@@ -1,0 +1,1 @@
+"""From a library and settings to a method, and from spectra to a result."""

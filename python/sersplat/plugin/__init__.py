@@ -1,0 +1,41 @@
+"""Everything that a plugin needs beyond `sersplat` and `sersplat.kernels`."""
+
+from sersplat.data.evidence import Calls, Evidence
+from sersplat.data.explanation import Explanation, Fit
+from sersplat.data.library import Library, name_key
+from sersplat.data.mixtures import Mixtures
+from sersplat.data.spectra import Bools, Floats, Spectra
+from sersplat.errors import InputError, UsageError, warn
+from sersplat.plugin.hooks import API_VERSION, Entry, hookimpl
+from sersplat.plugin.kinds import Chain, Decision, Model, Options, Preprocessor, Reader, Simulator, State
+from sersplat.plugin.progress import progress
+from sersplat.plugin.training import Training
+
+__all__ = [
+    "API_VERSION",
+    "Bools",
+    "Calls",
+    "Chain",
+    "Decision",
+    "Entry",
+    "Evidence",
+    "Explanation",
+    "Fit",
+    "Floats",
+    "InputError",
+    "Library",
+    "Mixtures",
+    "Model",
+    "Options",
+    "Preprocessor",
+    "Reader",
+    "Simulator",
+    "Spectra",
+    "State",
+    "Training",
+    "UsageError",
+    "hookimpl",
+    "name_key",
+    "progress",
+    "warn",
+]

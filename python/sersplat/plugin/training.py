@@ -1,0 +1,42 @@
+"""What a plugin may learn from."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from sersplat.data.library import Library
+from sersplat.data.mixtures import Mixtures
+from sersplat.data.spectra import Spectra
+from sersplat.plugin.kinds import Simulator
+
+
+@dataclass(frozen=True)
+class Training:
+    """Spectra here are as measured, with damaged points masked: pass them through `view`.
+
+    Attributes:
+        substances: The K substances to answer for. Those of `library` come first, in its order; any
+            others are known from `standards` alone.
+        view: This plugin's preprocessing, which is also applied to what it is later asked about.
+        simulator: Returns the fitted simulator. For a simulator, that is the one named before it.
+        standards: Measured mixtures to learn amounts from, with a column for each of `substances`.
+        validation: Measured mixtures to choose a checkpoint on, likewise.
+        scratch: A folder that outlives an interrupted run of this very training, for resuming it.
+    """
+
+    library: Library
+    substances: list[str]
+    view: Callable[[Spectra], Spectra]
+    simulator: Callable[[], Simulator]
+    standards: Mixtures | None = None
+    validation: Mixtures | None = None
+    seed: int = 0
+    scratch: Path | None = None
+
+    @cached_property
+    def references(self) -> Library:
+        """The library in this plugin's view."""
+        return self.library.map(self.view)
