@@ -1,0 +1,63 @@
+"""The convolution that the networks are built from, and its faster form for inference."""
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+from torch.nn.utils import fuse_conv_bn_weights
+
+
+class Conv(nn.Module):
+    """`relu(batch_norm(convolution(x)) + skip)` on (N, channels, L). An odd kernel keeps L / stride points."""
+
+    def __init__(
+        self, inputs: int, outputs: int, kernel: int, stride: int = 1, dilation: int = 1, relu: bool = True
+    ) -> None:
+        super().__init__()
+        self.convolution = nn.Conv1d(inputs, outputs, kernel, stride, dilation * (kernel // 2), dilation, bias=False)
+        self.norm = nn.BatchNorm1d(outputs)
+        self.relu = relu
+
+    def forward(self, x: Tensor, skip: Tensor | None = None) -> Tensor:
+        x = self.norm(self.convolution(x))
+        x = x if skip is None else x + skip
+        return functional.relu(x) if self.relu else x
+
+
+class FusedConv(nn.Module):
+    """A trained `Conv` with its batch norm folded in, and channels last in memory.
+
+    With oneDNN the weights are packed once, and the sum and the ReLU happen inside the convolution.
+    """
+
+    def __init__(self, conv: Conv) -> None:
+        super().__init__()
+        plain, norm = conv.convolution, conv.norm
+        assert norm.running_mean is not None and norm.running_var is not None
+        weight, bias = fuse_conv_bn_weights(
+            plain.weight, None, norm.running_mean, norm.running_var, norm.eps, norm.weight, norm.bias
+        )
+        self.weight = weight.detach().unsqueeze(2).contiguous(memory_format=torch.channels_last)
+        self.bias, self.relu = bias.detach(), conv.relu
+        self.padding, self.stride = [0, int(plain.padding[0])], [1, plain.stride[0]]
+        self.dilation = [1, plain.dilation[0]]
+        self.onednn = self.weight.device.type == "cpu" and torch.backends.mkldnn.is_available()
+        self.packed: dict[torch.Size, Tensor] = {}
+
+    def forward(self, x: Tensor, skip: Tensor | None = None) -> Tensor:
+        x = _channels_last(x)
+        if not self.onednn:
+            x = functional.conv2d(x, self.weight, self.bias, self.stride, self.padding, self.dilation).squeeze(2)
+            x = x if skip is None else x.add_(skip)
+            return x.relu_() if self.relu else x
+        onednn, geometry = torch.ops.mkldnn, (self.padding, self.stride, self.dilation, 1)
+        if x.shape not in self.packed:
+            self.packed[x.shape] = onednn._reorder_convolution_weight(self.weight, *geometry, list(x.shape))
+        layer = (self.packed[x.shape], self.bias, *geometry)
+        if skip is None:
+            return onednn._convolution_pointwise.default(x, *layer, "relu" if self.relu else "none", [], "").squeeze(2)
+        after = ("add", 1.0, "relu" if self.relu else None, [], "")
+        return onednn._convolution_pointwise.binary(x, _channels_last(skip), *layer, *after).squeeze(2)
+
+
+def _channels_last(x: Tensor) -> Tensor:
+    return x.transpose(1, 2).contiguous().unsqueeze(1).permute(0, 3, 1, 2)
