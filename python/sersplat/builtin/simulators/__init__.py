@@ -5,4 +5,8 @@ from sersplat.plugin import Entry, hookimpl
 
 @hookimpl
 def sersplat_simulators() -> list[Entry]:
-    return []
+    return [
+        Entry("linear", f"{__name__}.linear:Linear", api=1),
+        Entry("nonlinear", f"{__name__}.nonlinear:Nonlinear", api=1),
+        Entry("langmuir", f"{__name__}.langmuir:Langmuir", api=1),
+    ]
