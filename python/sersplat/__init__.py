@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from sersplat.files.truth import read_truth as read_truth
     from sersplat.kernels import nnls as nnls
     from sersplat.kernels import set_threads as set_threads
+    from sersplat.pipeline.estimate import estimate_library as estimate_library
     from sersplat.pipeline.method import Method as Method
 
 # Imported on first use, so that `sersplat --help` loads nothing that it does not need.
@@ -31,6 +32,7 @@ _HOMES = {
     "Spectra": "data.spectra",
     "Truth": "data.mixtures",
     "analyze": "api",
+    "estimate_library": "pipeline.estimate",
     "evaluate": "evaluation",
     "nnls": "kernels",
     "preprocess": "api",

@@ -20,7 +20,8 @@ class Evidence:
         amount: (N, K) best estimate, supposing that the substance is present.
         amount_low: (N, K) lower end of the 95 % interval.
         amount_high: (N, K) upper end.
-        detection_limit: (N, K) in the substance's unit where it has amounts, else as a share.
+        detection_limit: (N, K) the share at which the substance would have been found.
+        amount_limit: (N, K) the same as an amount.
         units: K units; empty for a substance without amounts.
         relative: The amounts are fractions or ratios, which a spectrum's overall scale does not change.
         unexplained: (N,) fraction of the signal above noise that no reference explains.
@@ -34,6 +35,7 @@ class Evidence:
     amount_low: Floats | None = None
     amount_high: Floats | None = None
     detection_limit: Floats | None = None
+    amount_limit: Floats | None = None
     units: list[str] | None = None
     relative: bool = False
     unexplained: Floats | None = None

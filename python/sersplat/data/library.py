@@ -84,7 +84,15 @@ class Library:
 
     def map(self, change: Callable[[Spectra], Spectra]) -> Library:
         """The library with `change` applied to each part on that part's own axis."""
-        return Library(*(change(part) for part in self.parts))
+        changed = Library(*(change(part) for part in self.parts))
+        return changed.ordered(self.substances) if len(changed.labels) == len(self.labels) else changed
+
+    def ordered(self, substances: Sequence[str]) -> Library:
+        """The same references, with all their substances in the order and spelling given."""
+        ordered = Library(*self.parts)
+        places = np.argsort(np.array(self.places(substances)))
+        ordered.substances, ordered.labels = list(substances), np.append(places, -1)[self.labels]
+        return ordered
 
     def places(self, names: Sequence[str]) -> list[int | None]:
         """Where each name stands in `substances`."""

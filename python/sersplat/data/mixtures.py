@@ -4,12 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from os import PathLike
+from typing import TypeAlias
 
 import numpy as np
 
 from sersplat.data.library import name_key
 from sersplat.data.spectra import Floats, Spectra
 from sersplat.errors import InputError
+
+FilePath: TypeAlias = str | PathLike[str]
 
 
 @dataclass(frozen=True)
@@ -33,6 +37,12 @@ class Truth:
             )
         return self.amounts[rows]
 
+    def columns(self, substances: Sequence[str]) -> Floats:
+        """The amounts of the named substances; 0 for one that the table does not name."""
+        columns = {name_key(name): column for column, name in enumerate(self.substances)}
+        padded = np.column_stack([self.amounts, np.zeros(len(self.amounts))])
+        return padded[:, [columns.get(name_key(name), -1) for name in substances]]
+
 
 @dataclass(frozen=True)
 class Mixtures:
@@ -47,16 +57,26 @@ class Mixtures:
     def from_truth(cls, spectra: Spectra, truth: Truth) -> Mixtures:
         return cls(spectra, truth.substances, truth.rows(spectra.names), truth.unit)
 
+    @classmethod
+    def read(cls, spectra: FilePath | Sequence[FilePath], amounts: FilePath, laser: float | None = None) -> Mixtures:
+        """From files or folders of spectra, and a table with `sample` and a column per substance."""
+        from sersplat.files.reading import read
+        from sersplat.files.truth import read_truth
+
+        truth = read_truth(amounts)
+        measured = read(*([spectra] if isinstance(spectra, str | PathLike) else spectra), laser=laser)
+        try:
+            return cls.from_truth(measured, truth)
+        except InputError as error:
+            raise InputError(f"{amounts}: {error}") from None
+
     @property
     def truth(self) -> Truth:
         return Truth(self.spectra.names, self.substances, self.amounts, self.unit)
 
     def over(self, substances: Sequence[str]) -> Mixtures:
-        """With a column for each of `substances`, in their order; 0 for one that the amounts do not name."""
-        columns = {name_key(name): column for column, name in enumerate(self.substances)}
-        padded = np.column_stack([self.amounts, np.zeros(len(self.amounts))])
-        order = [columns.get(name_key(name), -1) for name in substances]
-        return Mixtures(self.spectra, list(substances), padded[:, order], self.unit)
+        """With a column for each of `substances`, in their order."""
+        return Mixtures(self.spectra, list(substances), self.truth.columns(substances), self.unit)
 
     def __len__(self) -> int:
         return len(self.spectra)

@@ -28,6 +28,7 @@ class Spectra:
         intensities: (N, L), C-contiguous float32 or float64. NaN marks a point that cannot be used.
         shifts: (L,) in cm⁻¹, strictly ascending.
         names: One per spectrum.
+        named: False where no names were given, and they are just 1, 2, 3.
         metadata: Columns of N values: map position, time, `exposure`, `laser_power`, ...
         flags: Masks of N values that end in the result's `flags`.
         shape: The leading shape of the array given, such as a map's (rows, columns).
@@ -36,6 +37,7 @@ class Spectra:
     intensities: Floats
     shifts: NDArray[np.float64]
     names: list[str]
+    named: bool
     metadata: dict[str, NDArray[Any]]
     flags: dict[str, Bools]
     shape: tuple[int, ...]
@@ -69,6 +71,7 @@ class Spectra:
         self.intensities, self.shifts = _ascending(values.reshape(-1, len(axis)), axis)
         count = len(self.intensities)
         self.names = [str(i + 1) for i in range(count)] if names is None else [str(name) for name in names]
+        self.named = names is not None
         if len(self.names) != count:
             raise InputError(f"{len(self.names)} names for {count} spectra: give one each")
         self.metadata = {str(key): _column(key, column, count) for key, column in (metadata or {}).items()}

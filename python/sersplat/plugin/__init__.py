@@ -6,6 +6,7 @@ from sersplat.data.library import Library, name_key
 from sersplat.data.mixtures import Mixtures
 from sersplat.data.spectra import Bools, Floats, Spectra
 from sersplat.errors import InputError, UsageError, warn
+from sersplat.files.atomic import atomic_path
 from sersplat.plugin.hooks import API_VERSION, Entry, hookimpl
 from sersplat.plugin.kinds import Chain, Decision, Model, Options, Preprocessor, Reader, Simulator, State
 from sersplat.plugin.progress import progress
@@ -34,6 +35,7 @@ __all__ = [
     "State",
     "Training",
     "UsageError",
+    "atomic_path",
     "hookimpl",
     "name_key",
     "progress",

@@ -105,9 +105,6 @@ class Simulator(Trainable, Protocol):
 
 
 class Model(Trainable, Protocol):
-    needs_library: ClassVar[bool] = True
-    """False if the model can learn a substance from standards alone."""
-
     @abstractmethod
     def predict(self, spectra: Spectra) -> Evidence:
         """Evidence for `training.substances`. The spectra may lie on any axis: see `Spectra.on`."""

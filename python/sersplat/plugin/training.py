@@ -18,8 +18,7 @@ class Training:
     """Spectra here are as measured, with damaged points masked: pass them through `view`.
 
     Attributes:
-        substances: The K substances to answer for. Those of `library` come first, in its order; any
-            others are known from `standards` alone.
+        library: The references, with estimated ones for substances that only the standards hold.
         view: This plugin's preprocessing, which is also applied to what it is later asked about.
         simulator: Returns the fitted simulator. For a simulator, that is the one named before it.
         standards: Measured mixtures to learn amounts from, with a column for each of `substances`.
@@ -28,13 +27,17 @@ class Training:
     """
 
     library: Library
-    substances: list[str]
     view: Callable[[Spectra], Spectra]
     simulator: Callable[[], Simulator]
     standards: Mixtures | None = None
     validation: Mixtures | None = None
     seed: int = 0
     scratch: Path | None = None
+
+    @property
+    def substances(self) -> list[str]:
+        """The K substances to answer for."""
+        return self.library.substances
 
     @cached_property
     def references(self) -> Library:

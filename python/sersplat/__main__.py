@@ -1,0 +1,3 @@
+from sersplat.cli import main
+
+main()

@@ -1,0 +1,117 @@
+"""The functions of `sersplat`."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+
+from sersplat.data.library import Library
+from sersplat.data.mixtures import FilePath, Mixtures
+from sersplat.data.result import Result
+from sersplat.data.spectra import Floats, Spectra
+from sersplat.errors import InputError, UsageError
+from sersplat.pipeline.chain import Preprocessing
+from sersplat.pipeline.inputs import Samples, as_chunks, as_library
+from sersplat.pipeline.method import Method
+from sersplat.pipeline.plan import check_device
+from sersplat.pipeline.settings import Settings
+from sersplat.pipeline.training import train_method, train_simulator
+from sersplat.plugin.kinds import Chain
+
+PluginOptions = Mapping[str, Mapping[str, Any]]
+
+
+def train(
+    library: Library | Samples | None = None,
+    plugins: Chain = (),
+    *,
+    options: PluginOptions | None = None,
+    config: FilePath | Settings | None = None,
+    standards: Mixtures | None = None,
+    validation: Mixtures | None = None,
+    seed: int | None = None,
+    audit: bool | None = None,
+    device: str = "auto",
+    cache: bool = True,
+) -> Method:
+    """Make a method from references, from known mixtures, or from both.
+
+    Args:
+        plugins: Of any kind, each a name or `{"name": ..., option: value}`. Places left open take defaults.
+        options: `{plugin: {option: value}}`.
+        config: A TOML file with `plugins`, `seed`, `audit` and a table for each plugin; the arguments take over.
+        standards: Known mixtures that calibrate amounts.
+        validation: Known mixtures on which a network's checkpoint is chosen.
+        audit: Whether a fit checks the calls of any model but the default. On by default.
+        device: `auto`, `cpu` or `cuda`.
+        cache: Whether a slow training is kept, reused and resumed.
+    """
+    settings = _settings(config).updated(plugins, options, seed, audit)
+    return train_method(as_library(library), settings, standards, validation, device, cache)
+
+
+def analyze(
+    samples: Samples,
+    library: Library | Samples | None,
+    plugins: Chain = (),
+    *,
+    group_by: str | None = None,
+    dilution: float | None = None,
+    **training: Any,
+) -> Result:
+    """`train`, which takes the further arguments, and then `Method.analyze`."""
+    return train(library, plugins, **training).analyze(samples, group_by=group_by, dilution=dilution)
+
+
+def preprocess(samples: Samples, plugins: Chain, *, options: PluginOptions | None = None) -> Spectra:
+    """Run preprocessors in the order given."""
+    parts = list(preprocessed(samples, Settings(plugins, options or {})))
+    if not parts:
+        raise InputError("there are no spectra to preprocess")
+    return Spectra.concat(parts)
+
+
+def preprocessed(samples: Samples, settings: Settings) -> Iterator[Spectra]:
+    """As `preprocess`, chunk by chunk."""
+    settings.allow("preprocessor", "reader")
+    chain = Preprocessing(settings.named("preprocessor"))
+    settings.check_used(chain.choices)
+    return map(chain, as_chunks(samples))
+
+
+def simulate(
+    library: Library | Method | Samples | None,
+    plugins: Chain = (),
+    *,
+    count: int = 100,
+    amounts: Floats | None = None,
+    options: PluginOptions | None = None,
+    config: FilePath | Settings | None = None,
+    standards: Mixtures | None = None,
+    seed: int | None = None,
+    device: str = "auto",
+) -> Mixtures:
+    """Simulated mixtures: `count` at random, or one for each row of `amounts`.
+
+    The last simulator named makes them, and learns from the one before it if it learns at all. Given a method
+    in place of a library, the simulator saved in it is used.
+    """
+    settings = _settings(config).updated(plugins, options, seed)
+    check_device(device)
+    if amounts is not None:
+        amounts = np.atleast_2d(np.asarray(amounts, dtype=np.float64))
+        count = len(amounts)
+    if count < 1:
+        raise UsageError(f"count must be at least 1, not {count}")
+    if isinstance(library, Method) and library.simulators and not settings.plugins:
+        settings.check_used([])
+        simulator = library.simulators[-1]
+    else:
+        settings.allow("simulator", "reader")
+        references = library.library if isinstance(library, Method) else as_library(library)
+        simulator = train_simulator(references, settings, standards, device)
+    return simulator.simulate(count, np.random.default_rng(settings.seed), amounts)
+
+
+def _settings(config: FilePath | Settings | None) -> Settings:
+    return config if isinstance(config, Settings) else Settings.read(config) if config else Settings()

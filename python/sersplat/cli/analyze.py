@@ -1,0 +1,99 @@
+"""`sersplat analyze`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
+
+from sersplat.cli import options as o
+from sersplat.cli.messages import report_reading, say
+from sersplat.errors import UsageError
+
+if TYPE_CHECKING:
+    from sersplat.data.result import Result
+
+
+def analyze(
+    spectra: o.SpectraPaths,
+    library: o.LibraryPaths = None,
+    method: o.MethodPath = None,
+    plugin: o.Plugins = None,
+    config: o.Config = None,
+    assignments: o.Assignments = None,
+    output: Annotated[
+        Path | None, Option("--output", "-o", metavar="FILE", help="A .csv, .json, .parquet or .xlsx file.")
+    ] = None,
+    all: Annotated[bool, Option("--all", help="A row for every substance, found or not.")] = False,
+    report: o.Report = None,
+    group_by: Annotated[
+        str | None, Option(metavar="folder|COLUMN|re:PATTERN", help="Pool the spots of each sample into one call.")
+    ] = None,
+    dilution: Annotated[float | None, Option(metavar="FACTOR", help="Multiply amounts by this factor.")] = None,
+    laser: o.Laser = None,
+    seed: o.Seed = None,
+    device: o.Device = "auto",
+    threads: o.Threads = None,
+) -> None:
+    """Say what is in each sample.
+
+    \b
+    Examples:
+      sersplat analyze samples.csv --library library.csv
+      sersplat analyze spots/ --library references/ --group-by folder --report report.html
+      sersplat analyze map.wdf --method pesticides.sersplat --output result.parquet
+      sersplat analyze samples.csv --library library.csv --plugin two_stage
+    """
+    from sersplat.api import train
+    from sersplat.pipeline.method import Method
+
+    if bool(library) == bool(method):
+        raise UsageError("give either --library PATH or --method FILE")
+    settings = o.read_settings(plugin, config, assignments, seed)
+    if method and (len(settings.named("reader")) < len(settings.plugins) or settings.options or seed is not None):
+        raise UsageError("a method's plugins and options are fixed: give them to `sersplat train` to make another")
+    o.use_threads(threads)
+    source = o.open_source(spectra, settings, laser, locate=group_by == "folder")
+
+    def results() -> Iterator[Result]:
+        """Lazy, so that an output that cannot be written is refused before any training."""
+        if method:
+            trained = Method.load(method, device)
+        else:
+            trained = train(o.read_library(library, laser), config=settings, device=device)
+        yield from trained.stream(source, group_by=group_by, dilution=dilution)
+
+    deliver(results(), output, report, all, o.given(spectra, library, method, config))
+    report_reading(source)
+
+
+def deliver(
+    results: Iterable[Result], output: Path | None, report: Path | None, all: bool, inputs: Sequence[Path]
+) -> None:
+    """Pass each chunk to the terminal or the file, and to the report."""
+    from sersplat.files.tables import write_table
+    from sersplat.plugin.progress import progress
+
+    samples = 0
+
+    def counted() -> Iterator[Result]:
+        nonlocal samples
+        chunks = iter(results)
+        # Training has its own bars, and is over when the first chunk comes.
+        first = next(chunks)
+        with progress("Analysing") as advance:
+            for result in chain([first], chunks):
+                samples += len(result)
+                advance(len(result))
+                yield result
+
+    if output:
+        write_table(output, (result.columns(all) for result in counted()), inputs)
+        say("note", f"wrote {samples:,} sample(s) to {output}")
+    else:
+        from sersplat.cli.display import show_results
+
+        show_results(counted(), all)

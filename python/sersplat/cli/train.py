@@ -1,0 +1,54 @@
+"""`sersplat train`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from sersplat.cli import options as o
+from sersplat.cli.messages import say
+from sersplat.errors import UsageError
+
+
+def train(
+    output: Annotated[Path, Option("--output", "-o", metavar="FILE.sersplat", help="The method file to write.")],
+    library: o.LibraryPaths = None,
+    plugin: o.Plugins = None,
+    config: o.Config = None,
+    assignments: o.Assignments = None,
+    standards: o.Standards = None,
+    amounts: o.Amounts = None,
+    validation: Annotated[
+        list[Path] | None, Option(metavar="SPECTRA", help="Known mixtures to choose a checkpoint on. Needs --truth.")
+    ] = None,
+    truth: Annotated[Path | None, Option(metavar="TABLE", help="What is in each validation sample.")] = None,
+    laser: o.Laser = None,
+    seed: o.Seed = None,
+    device: o.Device = "auto",
+    threads: o.Threads = None,
+) -> None:
+    """Make a method: one file with settings, references, weights and calibration.
+
+    \b
+    Examples:
+      sersplat train --library library.csv --plugin two_stage --output pesticides.sersplat
+      sersplat train --library library.csv --standards standards.csv --amounts amounts.csv --output m.sersplat
+    """
+    from sersplat import api
+    from sersplat.files.atomic import atomic_path
+    from sersplat.files.method_file import method_bytes
+
+    if not library and not standards:
+        raise UsageError("give --library PATH, or --standards SPECTRA with --amounts TABLE")
+    settings = o.read_settings(plugin, config, assignments, seed)
+    o.use_threads(threads)
+    with atomic_path(output, o.given(library, config, standards, amounts, validation, truth)) as temporary:
+        method = api.train(
+            o.read_library(library, laser),
+            config=settings,
+            standards=o.read_known(standards, amounts, "--standards and --amounts", laser),
+            validation=o.read_known(validation, truth, "--validation and --truth", laser),
+            device=device,
+        )
+        temporary.write_bytes(method_bytes(method))
+    say("note", f"wrote a method for {len(method.substances):,} substance(s) to {output}")

@@ -1,0 +1,163 @@
+"""The answer for N samples and K substances."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from os import PathLike
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sersplat.data.explanation import Explanation, Fit
+from sersplat.data.spectra import Bools, Floats, Spectra, join_columns
+from sersplat.errors import UsageError
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from plotly.graph_objects import Figure
+
+    from sersplat.pipeline.method import Method
+
+FIGURES = ("probability", "share", "amount", "amount_low", "amount_high", "detection_limit")
+NOTES = ("leftover_bands", "confused_with")
+COLUMNS = ("sample", "substance", "present", *FIGURES[:5], "unit", FIGURES[5], "unexplained", "flags")
+
+
+@dataclass(frozen=True, repr=False)
+class Result:
+    """Arrays are (N, K), but `unexplained` and metadata are (N,), and flags and notes either. NaN is empty.
+
+    Attributes:
+        units: One per substance. It holds for the rows whose `amount` is not empty.
+        shape: The leading shape of the spectra, such as a map's (rows, columns).
+        spectra: The samples as analysed, in parts; kept for `fit`, `plot` and the report.
+    """
+
+    samples: list[str]
+    substances: list[str]
+    present: Bools
+    probability: Floats
+    share: Floats
+    amount: Floats
+    amount_low: Floats
+    amount_high: Floats
+    detection_limit: Floats
+    units: list[str]
+    unexplained: Floats
+    flags: dict[str, Bools] = field(default_factory=dict)
+    notes: dict[str, NDArray[Any]] = field(default_factory=dict)
+    metadata: dict[str, NDArray[Any]] = field(default_factory=dict)
+    shape: tuple[int, ...] = (-1,)
+    spectra: tuple[Spectra, ...] = ()
+    method: Method | None = None
+
+    def __len__(self) -> int:
+        return len(self.samples)
+
+    @classmethod
+    def concat(cls, parts: Sequence[Result]) -> Result:
+        if len(parts) == 1:
+            return parts[0]
+        sizes = [len(part) for part in parts]
+        changes: dict[str, Any] = {
+            key: np.concatenate([getattr(part, key) for part in parts]) for key in ("present", *FIGURES, "unexplained")
+        }
+        for key in ("flags", "notes", "metadata"):
+            changes[key] = join_columns([getattr(part, key) for part in parts], sizes)
+        changes["samples"] = [name for part in parts for name in part.samples]
+        changes["spectra"] = tuple(spectra for part in parts for spectra in part.spectra)
+        return replace(parts[0], shape=(sum(sizes),), **changes)
+
+    @classmethod
+    def read(cls, path: str | PathLike[str]) -> Result:
+        """A saved result table. Substances without a row count as absent."""
+        from sersplat.files.results import read_result
+
+        return read_result(path)
+
+    def columns(self, all: bool = False) -> dict[str, NDArray[Any]]:
+        """The table: a row per sample and substance found, or with `all` per sample and substance."""
+        shown = np.ones_like(self.present) if all else self.present
+        # One more column stands for "no substance", so that a sample with none keeps a row.
+        rows, columns = np.nonzero(np.column_stack([shown, ~shown.any(axis=1)]))
+        named = columns < len(self.substances)
+        cells = rows, np.where(named, columns, 0)
+
+        def pick(values: NDArray[Any], empty: Any) -> NDArray[Any]:
+            return values[rows] if values.ndim == 1 else np.where(named, values[cells], empty)
+
+        table = {key: pick(getattr(self, key), np.nan) for key in (*FIGURES, "unexplained")}
+        table["sample"] = np.array(self.samples, dtype=object)[rows]
+        table["substance"] = np.array([*self.substances, ""], dtype=object)[columns]
+        table["present"] = pick(self.present, False)
+        table["unit"] = np.array([*self.units, ""], dtype=object)[np.where(np.isnan(table["amount"]), -1, columns)]
+        table["flags"] = _joined({key: pick(mask, False) for key, mask in self.flags.items()}, len(rows))
+        table = {key: table[key] for key in COLUMNS} | {key: pick(text, "") for key, text in self.notes.items()}
+        return table | {f"sample_{key}" if key in table else key: v[rows] for key, v in self.metadata.items()}
+
+    def to_frame(self, all: bool = False) -> pd.DataFrame:
+        import pandas as pd
+
+        return pd.DataFrame(self.columns(all))
+
+    def image(self, substance: str, figure: str = "share") -> Floats:
+        """One substance's figure for every sample, in the shape that the spectra had."""
+        return getattr(self, figure)[:, _place(substance, self.substances, "substance")].reshape(self.shape)
+
+    def save(self, path: str | PathLike[str], all: bool = False) -> None:
+        """As .csv, .json, .parquet or .xlsx, or as a report in .html."""
+        from sersplat.files.results import save_result
+
+        save_result(self, path, all)
+
+    def fit(self, sample: str | int = 0) -> Fit:
+        """A sample, by name or place, taken apart into background, substances and residual."""
+        method, spectrum, row = self._source(sample)
+        fits = method.decompose(spectrum, self.present[row : row + 1])
+        if not fits:
+            raise UsageError("this method makes no fit: leave `audit` on to get one")
+        return fits[0]
+
+    def explain(self, sample: str | int = 0) -> list[Explanation]:
+        """What a network saw in a sample."""
+        method, spectrum, _ = self._source(sample)
+        return method.explain(spectrum)
+
+    def plot(self, sample: str | int | None = None) -> Figure:
+        """One sample's fit, or without a sample an overview of all."""
+        from sersplat.report.figures import fit_figure, result_figure
+
+        return result_figure(self) if sample is None else fit_figure(self.fit(sample))
+
+    def _source(self, sample: str | int) -> tuple[Method, Spectra, int]:
+        row = place = _place(sample, self.samples, "sample") if isinstance(sample, str) else range(len(self))[sample]
+        for part in self.spectra:
+            if self.method and place < len(part):
+                return self.method, part[place], row
+            place -= len(part)
+        raise UsageError("this result holds no spectra: analyse the samples again to see their fits")
+
+    def __repr__(self) -> str:
+        return f"<Result: {len(self):,} samples × {len(self.substances):,} substances, {self.present.sum():,} found>"
+
+    def _repr_html_(self) -> str:
+        from sersplat.report.notebook import result_html
+
+        return result_html(self)
+
+
+def _place(name: str, names: list[str], what: str) -> int:
+    if name not in names:
+        raise UsageError(f"the result has no {what} {name!r}; its first are: {', '.join(names[:5])}")
+    return names.index(name)
+
+
+def _joined(flags: Mapping[str, Bools], count: int) -> NDArray[Any]:
+    """`;`-separated names, built once for each combination that occurs."""
+    raised = sorted(name for name, mask in flags.items() if mask.any())
+    codes = sum((flags[name].astype(np.int64) << bit for bit, name in enumerate(raised)), np.zeros(count, np.int64))
+    distinct, places = np.unique(codes, return_inverse=True)
+    texts = [";".join(name for bit, name in enumerate(raised) if code >> bit & 1) for code in distinct]
+    return np.array(texts, dtype=object)[places]

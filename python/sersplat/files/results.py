@@ -1,0 +1,70 @@
+"""A result to a file and back."""
+
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sersplat.data.result import COLUMNS, FIGURES, NOTES, Result
+from sersplat.errors import InputError
+from sersplat.files.tables import read_table, write_table
+
+
+def save_result(result: Result, path: str | PathLike[str], all: bool) -> None:
+    if Path(path).suffix.lower() == ".html":
+        from sersplat.report import save_report
+
+        save_report(result, Path(path))
+    else:
+        write_table(Path(path), [result.columns(all)])
+
+
+def read_result(path: str | PathLike[str]) -> Result:
+    table = read_table(Path(path))
+    if missing := [key for key in ("sample", "substance", "present") if key not in table]:
+        raise InputError(f"{path}: no column {missing[0]!r}: give a table that `sersplat analyze --output` wrote")
+    text = {key: _text(table, key) for key in ("sample", "substance", "present", "unit", "flags", *NOTES)}
+    samples = {name: row for row, name in enumerate(dict.fromkeys(text["sample"]))}
+    substances = {name: column for column, name in enumerate(filter(None, dict.fromkeys(text["substance"])))}
+    rows = np.array([samples[name] for name in text["sample"]], dtype=np.intp)
+    columns = np.array([substances.get(name, -1) for name in text["substance"]], dtype=np.intp)
+    first = np.unique(rows, return_index=True)[1]
+
+    def grid(values: NDArray[Any], empty: Any) -> NDArray[Any]:
+        """Samples by substances, and a last column for the rows that name no substance."""
+        cells = np.full((len(samples), len(substances) + 1), empty, dtype=values.dtype)
+        cells[rows, columns] = values
+        return cells
+
+    def placed(values: NDArray[Any], empty: Any) -> NDArray[Any]:
+        """By sample where all of each sample's rows agree, else by sample and substance."""
+        return values[first] if (values == values[first][rows]).all() else grid(values, empty)[:, :-1]
+
+    raised = [set(cell.split(";")) - {""} for cell in text["flags"]]
+    units = {name: unit for name, unit in zip(text["substance"], text["unit"], strict=True) if unit}
+    figures: dict[str, Any] = {key: grid(_numbers(table, key, path), np.nan)[:, :-1] for key in FIGURES}
+    return Result(
+        samples=list(samples),
+        substances=list(substances),
+        present=grid(np.array([cell.lower() in ("true", "1") for cell in text["present"]], bool), False)[:, :-1],
+        units=[units.get(name, "") for name in substances],
+        unexplained=_numbers(table, "unexplained", path)[first],
+        flags={flag: placed(np.array([flag in cell for cell in raised]), False) for flag in set().union(*raised)},
+        notes={key: placed(text[key], "") for key in NOTES if key in table},
+        metadata={key: column[first] for key, column in table.items() if key not in (*COLUMNS, *NOTES)},
+        **figures,
+    )
+
+
+def _text(table: dict[str, NDArray[Any]], key: str) -> NDArray[Any]:
+    cells = table.get(key, [""] * len(table["sample"]))
+    return np.array(["" if cell is None or cell != cell else str(cell) for cell in cells], dtype=object)
+
+
+def _numbers(table: dict[str, NDArray[Any]], key: str, path: str | PathLike[str]) -> NDArray[np.float64]:
+    try:
+        return np.array([cell or "nan" for cell in _text(table, key)], dtype=np.float64)
+    except ValueError as error:
+        raise InputError(f"{path}: the column {key!r} must hold numbers ({error})") from None

@@ -1,0 +1,60 @@
+"""The forms in which the API takes spectra, libraries and known mixtures."""
+
+import sys
+from collections.abc import Iterable, Iterator
+from itertools import groupby
+from os import PathLike
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from sersplat.data.library import Library
+from sersplat.data.mixtures import FilePath
+from sersplat.data.spectra import Spectra
+from sersplat.errors import InputError
+
+Samples: TypeAlias = Spectra | FilePath | Iterable[Any]
+"""Spectra, a pandas frame, a file or a folder, or several of these."""
+
+
+def as_chunks(samples: Samples, locate: bool = False) -> Iterator[Spectra]:
+    """A file that cannot be read is an error here; a `Source` passed in keeps its own list of them."""
+    if isinstance(samples, np.ndarray):
+        raise InputError("an array has no Raman shifts: pass sersplat.Spectra(intensities, shifts)")
+    single = isinstance(samples, Spectra | str | PathLike) or _is_frame(samples) or not isinstance(samples, Iterable)
+    items: Any = [samples] if single else samples
+    for are_paths, run in groupby(items, key=lambda item: isinstance(item, str | PathLike)):
+        if are_paths:
+            from sersplat.files.reading import Source
+
+            source = Source(list(run), locate=locate)
+            yield from source
+            if source.failures:
+                raise InputError(source.failures[0])
+        else:
+            yield from map(_as_spectra, run)
+
+
+def as_library(library: Library | Samples | None) -> Library:
+    if isinstance(library, Library):
+        return library
+    if library is None:
+        return Library()
+    if isinstance(library, str | PathLike):
+        return Library.read(library)
+    if isinstance(library, list | tuple):
+        return Library(*(part for item in library for part in as_library(item).parts))
+    return Library(*as_chunks(library))
+
+
+def _is_frame(value: Any) -> bool:
+    # Whoever has a frame has imported pandas already.
+    return "pandas" in sys.modules and isinstance(value, sys.modules["pandas"].DataFrame)
+
+
+def _as_spectra(value: Any) -> Spectra:
+    if isinstance(value, Spectra):
+        return value
+    if _is_frame(value):
+        return Spectra.from_frame(value)
+    raise InputError(f"expected sersplat.Spectra, a pandas frame or a path, not {type(value).__name__}")
