@@ -1,5 +1,6 @@
 """The command line: a thin layer over the Python API."""
 
+import signal
 import sys
 import warnings
 from typing import Annotated, Any
@@ -57,6 +58,8 @@ def main(arguments: list[str] | None = None) -> None:
             said.add(str(message))
             say("warning", str(message))
 
+    # As an exception, so that temporary files are removed on the way out.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     with warnings.catch_warnings():
         warnings.simplefilter("always", SersplatWarning)
         warnings.showwarning = show_once

@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
 from sersplat.cli import options as o
-from sersplat.cli.messages import report_reading, say
+from sersplat.cli.messages import report_reading
 from sersplat.errors import UsageError
 
 if TYPE_CHECKING:
@@ -48,6 +47,7 @@ def analyze(
       sersplat analyze samples.csv --library library.csv --plugin two_stage
     """
     from sersplat.api import train
+    from sersplat.cli.deliver import deliver
     from sersplat.pipeline.method import Method
 
     if bool(library) == bool(method):
@@ -68,32 +68,3 @@ def analyze(
 
     deliver(results(), output, report, all, o.given(spectra, library, method, config))
     report_reading(source)
-
-
-def deliver(
-    results: Iterable[Result], output: Path | None, report: Path | None, all: bool, inputs: Sequence[Path]
-) -> None:
-    """Pass each chunk to the terminal or the file, and to the report."""
-    from sersplat.files.tables import write_table
-    from sersplat.plugin.progress import progress
-
-    samples = 0
-
-    def counted() -> Iterator[Result]:
-        nonlocal samples
-        chunks = iter(results)
-        # Training has its own bars, and is over when the first chunk comes.
-        first = next(chunks)
-        with progress("Analysing") as advance:
-            for result in chain([first], chunks):
-                samples += len(result)
-                advance(len(result))
-                yield result
-
-    if output:
-        write_table(output, (result.columns(all) for result in counted()), inputs)
-        say("note", f"wrote {samples:,} sample(s) to {output}")
-    else:
-        from sersplat.cli.display import show_results
-
-        show_results(counted(), all)

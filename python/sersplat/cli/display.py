@@ -7,9 +7,9 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from sersplat.cli.messages import printable
 from sersplat.data.result import Result
 from sersplat.evaluation import Evaluation
+from sersplat.files.escaping import printable
 
 
 def show_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:

@@ -6,16 +6,13 @@ from typing import TYPE_CHECKING, Literal
 
 import typer
 
+from sersplat.files.escaping import printable
+
 if TYPE_CHECKING:
     from sersplat.files.reading import Source
 
 COLOURS = {"error": "red", "warning": "yellow", "note": "cyan"}
 MOST_FAILURES = 50
-
-
-def printable(text: str) -> str:
-    """With control characters spelled out, so that a name in a file cannot drive the terminal."""
-    return text if text.isprintable() else "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
 
 
 def say(level: Literal["error", "warning", "note"], message: str) -> None:
