@@ -1,5 +1,6 @@
 //! Batch kernels for Raman spectra. Nothing here knows about Python.
 
+pub mod csv;
 pub mod damage;
 pub mod error;
 pub mod nnls;

@@ -3,20 +3,24 @@
 use pyo3::prelude::*;
 
 mod boundary;
+mod damage;
 mod kernels;
 mod reading;
 mod two_stage;
 mod unmix;
+mod writing;
 
 type Register = fn(&Bound<'_, PyModule>) -> PyResult<()>;
 
 #[pymodule]
 fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
-    let parts: [(&str, Register); 4] = [
+    let parts: [(&str, Register); 6] = [
+        ("damage", damage::register),
         ("kernels", kernels::register),
         ("reading", reading::register),
         ("two_stage", two_stage::register),
         ("unmix", unmix::register),
+        ("writing", writing::register),
     ];
     let imported = module.py().import("sys")?.getattr("modules")?;
     for (name, register) in parts {

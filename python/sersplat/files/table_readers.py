@@ -1,0 +1,55 @@
+"""The cells of a table in each output format, column by column."""
+
+import csv
+import json
+import re
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from sersplat.files.escaping import unescape
+
+Cells = dict[str, list[Any]]
+
+
+def read_csv(path: Path) -> Cells:
+    with path.open(encoding="utf-8-sig", newline="") as file:
+        # A spreadsheet that saves the table again may use semicolons and decimal commas.
+        found = re.search("[,;\t]", file.readline())
+        separator = found[0] if found else ","
+        file.seek(0)
+        columns = _by_column(csv.reader(file, delimiter=separator, strict=True))
+    for name, cells in columns.items():
+        if separator == ";" and all(re.fullmatch(r"(-?\d+(,\d+)?([eE][-+]?\d+)?)?", cell) for cell in cells):
+            columns[name] = [cell.replace(",", ".") for cell in cells]
+        elif "'" in "".join(cells):
+            columns[name] = [unescape(cell) for cell in cells]
+    return {unescape(name): cells for name, cells in columns.items()}
+
+
+def read_json(path: Path) -> Cells:
+    rows = json.loads(path.read_bytes())
+    if not isinstance(rows, list) or not all(isinstance(row, dict) for row in rows):
+        raise ValueError("it is not a list of rows")
+    return {name: [row.get(name) for row in rows] for name in dict.fromkeys(name for row in rows for name in row)}
+
+
+def read_parquet(path: Path) -> Cells:
+    import pyarrow.parquet as pq
+
+    with path.open("rb") as file:
+        return pq.ParquetFile(file).read().to_pydict()
+
+
+def read_excel(path: Path) -> Cells:
+    from python_calamine import CalamineWorkbook
+
+    with path.open("rb") as file:
+        return _by_column(CalamineWorkbook.from_filelike(file).get_sheet_by_index(0).iter_rows())
+
+
+def _by_column(rows: Iterable[list[Any]]) -> Cells:
+    filled = [row for row in rows if row]
+    if len({len(row) for row in filled}) > 1:
+        raise ValueError("its rows differ in length")
+    return {str(name): cells for name, *cells in zip(*filled, strict=True)}

@@ -1,0 +1,93 @@
+"""Tables of named columns, written and read as CSV, JSON, Parquet or Excel."""
+
+from collections.abc import Collection, Iterable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sersplat.errors import InputError, UsageError
+from sersplat.files import table_readers, table_writers
+from sersplat.files.atomic import AnyPath, atomic_path, check_output
+from sersplat.files.spool import Columns
+
+_FORMATS = {
+    ".csv": (table_writers.write_csv, table_readers.read_csv),
+    ".tsv": (table_writers.write_csv, table_readers.read_csv),
+    ".json": (table_writers.write_json, table_readers.read_json),
+    ".parquet": (table_writers.write_parquet, table_readers.read_parquet),
+    ".xlsx": (table_writers.write_excel, table_readers.read_excel),
+}
+_TEXT_COLUMNS = ("sample", "substance", "unit", "flags")
+
+
+def output_suffix(path: AnyPath, allowed: Collection[str] = tuple(_FORMATS)) -> str:
+    """The ending that picks the output's format."""
+    suffix = Path(path).suffix.lower()
+    if suffix not in allowed:
+        raise UsageError(f"cannot write {path}: its name must end in one of {', '.join(allowed)}")
+    return suffix
+
+
+def check_table(path: AnyPath, inputs: Iterable[AnyPath] = ()) -> None:
+    """Refuse now what `write_table` would refuse, before the work that makes the table."""
+    output_suffix(path)
+    check_output(path, inputs)
+
+
+def write_table(path: AnyPath, chunks: Iterable[Columns], inputs: Iterable[AnyPath] = ()) -> None:
+    """Stream chunks of rows to a file, atomically. NaN is an empty cell.
+
+    A later chunk may bring a new column, which follows the others, or text where there were numbers.
+    """
+    write, _ = _FORMATS[output_suffix(path)]
+    with atomic_path(path, inputs) as temporary:
+        write(temporary, ({name: _plain(column) for name, column in chunk.items()} for chunk in chunks))
+
+
+def read_table(path: AnyPath, text: Collection[str] = _TEXT_COLUMNS) -> dict[str, NDArray[Any]]:
+    """A table that `write_table` wrote, as columns of floats, booleans or text.
+
+    The columns named in `text` stay text whatever they hold, so that the sample `007` is not the number 7.
+    """
+    suffix = Path(path).suffix.lower()
+    if suffix not in _FORMATS:
+        raise InputError(f"{path}: a table's name must end in one of {', '.join(_FORMATS)}")
+    try:
+        columns = _FORMATS[suffix][1](Path(path))
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror or error}") from None
+    except Exception as error:  # each library has its own errors for a damaged file
+        raise InputError(f"{path}: not a readable {suffix} table ({error}): write it again") from None
+    return {name: _texts(cells) if name in text else _typed(cells) for name, cells in columns.items()}
+
+
+def _plain(values: Any) -> NDArray[Any]:
+    """As one of the few types that every format takes: float32, float64, int64, bool or text."""
+    column = np.asarray(values)
+    if column.dtype in (np.float32, np.float64, np.int64, np.bool_):
+        return column
+    if column.dtype.kind in "fiu":
+        return column.astype(np.int64 if np.can_cast(column.dtype, np.int64) else np.float64)
+    return _texts(column.tolist())
+
+
+def _texts(cells: list[Any]) -> NDArray[Any]:
+    try:
+        "".join(cells).encode()  # the quick test that all is text already, with no stray bytes from a file's name
+    except (TypeError, UnicodeEncodeError):
+        cells = [table_writers.spelled(cell).encode(errors="backslashreplace").decode() for cell in cells]
+    return np.array(cells, dtype=object)
+
+
+def _typed(cells: list[Any]) -> NDArray[Any]:
+    first = next((cell for cell in cells if cell not in ("", None)), None)
+    if str(first).lower() in ("true", "false"):
+        words = [table_writers.spelled(cell).lower() for cell in cells]
+        if set(words) <= {"true", "false", ""}:
+            return np.array(words) == "true"
+    try:
+        return np.array([np.nan if cell in ("", None) else float(cell) for cell in cells], dtype=np.float64)
+    except (TypeError, ValueError):
+        return _texts(cells)

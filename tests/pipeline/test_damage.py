@@ -1,0 +1,121 @@
+import csv
+
+import numpy as np
+import pytest
+from scipy.ndimage import median_filter
+
+import sersplat
+from sersplat import Spectra
+from sersplat.pipeline.damage import screen
+
+SHIFTS = np.arange(400.0, 1400.0)
+
+
+def band(centre=900, width=8):
+    return np.exp(-0.5 * ((SHIFTS - centre) / width) ** 2)
+
+
+def counts(rows=1, height=30_000, floor=2000):
+    return np.random.default_rng(0).poisson(floor + height * (band() + 0.4 * band(600)), (rows, len(SHIFTS))) * 1.0
+
+
+def raised(spectra):
+    return {name for name, flag in spectra.flags.items() if flag.any()}
+
+
+SOUND = {
+    "bright": counts(300),
+    "faint": counts(2000, height=30, floor=50),
+    "photon counting": counts(2000, height=3, floor=0.3),
+    "noise-free": band(),
+    "noise-free, between two points": band(900.5),
+    "noise-free, narrow and rounded": band(width=1).round(3),
+    "noise-free, broad and rounded": band(width=150).round(2),
+    "noise-free, five figures": band(width=2000).round(5),
+    "triangle": np.clip(10 - abs(SHIFTS - 900), 0, None),
+    "clipped at zero": np.clip(counts(300) - 2000, 0, None),
+    "min-max": (counts() - counts().min()) / np.ptp(counts()),
+    "median filter": median_filter(counts(300), (1, 5)),
+    "repeated points": counts()[:, ::4].repeat(4, axis=1),
+    "shorter range": np.where(SHIFTS < 500, np.nan, counts()),
+}
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("kind", SOUND)
+def test_sound_spectra_pass_untouched_and_uncopied(kind, dtype):
+    spectra = Spectra(SOUND[kind].astype(dtype), SHIFTS)
+    screened = screen(spectra)
+    assert not raised(screened)
+    assert screened.intensities is spectra.intensities
+
+
+@pytest.mark.parametrize("scale", [1, 1e-9, 3.7e8])
+@pytest.mark.parametrize("ceiling", [31_000, 25_000, 8_000])
+def test_a_clipped_band_is_masked_and_flagged_at_any_scale(ceiling, scale):
+    values = np.minimum(counts(), ceiling)
+    screened = screen(Spectra(values * scale, SHIFTS))
+    assert raised(screened) == {"saturated"}
+    np.testing.assert_array_equal(screened.mask, values == ceiling)
+
+
+def test_three_clipped_points_of_a_sharp_band_are_found():
+    values = np.minimum(counts(height=0) + 1e5 * band(width=1.5), 65_535)
+    assert screen(Spectra(values, SHIFTS)).mask.sum() == (values == 65_535).sum() == 3
+
+
+@pytest.mark.parametrize(("baseline", "left", "right"), [(0, 1, 0), (0, 120, 40), (2000.5, 120, 40)])
+def test_zero_padding_is_masked_without_a_flag(baseline, left, right):
+    values = counts(50) - baseline
+    values[:, :left] = values[:, len(SHIFTS) - right :] = 0
+    screened = screen(Spectra(values, SHIFTS))
+    assert not raised(screened)
+    np.testing.assert_array_equal(screened.mask, values == 0)
+
+
+@pytest.mark.parametrize("filler", [np.nan, np.inf, 0])
+def test_a_gap_is_flagged(filler):
+    values = counts()
+    values[:, 300:310] = filler
+    screened = screen(Spectra(values, SHIFTS))
+    assert raised(screened) == {"missing_values"}
+    assert screened.mask.sum() == 10
+
+
+@pytest.mark.parametrize("row", [0 * SHIFTS, 0 * SHIFTS + 7, np.nan * SHIFTS, np.where(SHIFTS < 420, SHIFTS, np.nan)])
+def test_a_spectrum_without_signal_is_masked_whole_and_spoils_no_other(row):
+    spectra = Spectra(np.vstack([counts(), row, counts()]), SHIFTS)
+    before = spectra.intensities.copy()
+    screened = screen(spectra)
+    assert raised(screened) == {"no_signal"}
+    assert list(screened.flags["no_signal"]) == list(screened.mask.all(axis=1)) == [False, True, False]
+    np.testing.assert_array_equal(screened.intensities[::2], before[::2])
+    np.testing.assert_array_equal(spectra.intensities, before)
+
+
+def test_flags_from_the_reader_are_kept():
+    spectra = Spectra(counts(2), SHIFTS).replace(flags={"saturated": np.array([True, False])})
+    assert list(screen(spectra).flags["saturated"]) == [True, False]
+
+
+def test_any_short_row_gets_the_same_answer_alone_or_in_a_batch():
+    rng = np.random.default_rng(1)
+    for points in (2, 3, 9, 17, 40):
+        spectra = Spectra(rng.choice([0, 0, 1, 1, 500, -3, np.nan, 1e300], (200, points)), np.arange(points))
+        alone = np.vstack([screen(one).intensities for one in spectra.chunks(1)])
+        np.testing.assert_array_equal(screen(spectra).intensities, alone)
+    assert len(screen(spectra[:0])) == 0
+
+
+def test_no_measured_mixture_is_taken_for_damaged(shared):
+    for path in sorted((shared / "data").glob("*/*.csv")):
+        with path.open(encoding="utf-8") as file:
+            if len(next(csv.reader(file))) < 100:
+                continue
+        spectra = sersplat.read(path)
+        assert not raised(screen(spectra)), path
+
+
+def test_measured_damage_is_found(shared):
+    assert raised(screen(sersplat.read(shared / "formats/spc/TriVista-normal.spc"))) == {"saturated"}
+    assert screen(sersplat.read(shared / "formats/horiba_txt/map.txt")).flags["no_signal"].sum() == 257
