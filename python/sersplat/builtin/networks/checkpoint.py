@@ -15,8 +15,7 @@ from safetensors.numpy import save
 
 from sersplat.builtin.networks.history import History
 from sersplat.builtin.networks.weights import load_weights, save_weights, with_prefix
-from sersplat.files.atomic import atomic_path
-from sersplat.plugin import warn
+from sersplat.plugin import atomic_path, warn
 
 
 @dataclass
