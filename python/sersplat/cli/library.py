@@ -1,0 +1,43 @@
+"""`sersplat library`."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from sersplat.cli import options
+from sersplat.files.escaping import printable
+
+if TYPE_CHECKING:
+    from sersplat.library_checks import Substance
+
+
+def library(
+    paths: Annotated[list[Path], typer.Argument(metavar="PATH...", help="Tables, or folders of substances.")],
+    laser: options.Laser = None,
+) -> None:
+    """List a library's substances, and point out outliers, likely mislabels and pairs too alike to tell apart."""
+    from sersplat.cli.display import show_table
+    from sersplat.library_checks import check_library
+
+    check = check_library(options.read_library(paths, laser))
+    show_table(["substance", "replicates", "range (cm⁻¹)", "amounts", "most like"], map(_row, check.substances))
+    for finding in check.findings:
+        typer.echo(f"{typer.style(finding.kind, fg='yellow', bold=True)}: {printable(finding.message)}")
+    if not check.findings:
+        typer.echo("Every check passed.")
+
+
+def _row(substance: Substance) -> list[str]:
+    return [
+        substance.name,
+        str(substance.replicates),
+        "{:.0f} to {:.0f}".format(*substance.shifts) if substance.shifts else "",
+        ", ".join(
+            f"{low:g} {unit}" if low == high else f"{low:g} to {high:g} {unit}"
+            for unit, (low, high) in substance.amounts.items()
+        ),
+        f"{substance.nearest} ({substance.similarity:.2f})" if substance.nearest else "",
+    ]
