@@ -51,7 +51,11 @@ impl Solver {
         self.eligible.resize(count, 0.0);
         let allow = |k: usize| {
             let square = gram[k * count + k];
-            self.eligible[k] = if square > 0.0 { square.sqrt().recip() } else { 0.0 };
+            self.eligible[k] = if square > 0.0 {
+                square.sqrt().recip()
+            } else {
+                0.0
+            };
         };
         match subset {
             Some(subset) => subset.iter().copied().for_each(allow),
@@ -84,7 +88,11 @@ impl Solver {
         });
         let pairs = || self.active.iter().zip(&self.trial);
         // A step across zero is noise about a weight that is zero, or along a dependence.
-        let size: f64 = self.active.iter().map(|&k| weights[k] / self.eligible[k]).sum();
+        let size: f64 = self
+            .active
+            .iter()
+            .map(|&k| weights[k] / self.eligible[k])
+            .sum();
         if pairs().all(|(&k, step)| (weights[k] + step) / self.eligible[k] > -1e-12 * size) {
             pairs().for_each(|(&k, step)| weights[k] = (weights[k] + step).max(0.0));
         }
@@ -115,7 +123,12 @@ impl Solver {
                 if best == count {
                     return;
                 }
-                if self.enter(simd, best, &gram[best * count..][..count], projections[best]) {
+                if self.enter(
+                    simd,
+                    best,
+                    &gram[best * count..][..count],
+                    projections[best],
+                ) {
                     break;
                 }
                 self.gradient[best] = 0.0;
@@ -188,7 +201,8 @@ impl Solver {
             }
             rotate(&mut self.reduced[column..][..2]);
             self.reciprocals[column] = reciprocal;
-            self.factor.copy_within(start(column + 1)..=at, start(column));
+            self.factor
+                .copy_within(start(column + 1)..=at, start(column));
         }
         self.active.remove(place);
         self.factor.truncate(start(last));
@@ -202,7 +216,11 @@ impl Solver {
         for row in (0..self.trial.len()).rev() {
             let value = self.trial[row] * self.reciprocals[row];
             self.trial[row] = value;
-            simd.axpy(-value, &self.factor[start(row)..][..row], &mut self.trial[..row]);
+            simd.axpy(
+                -value,
+                &self.factor[start(row)..][..row],
+                &mut self.trial[..row],
+            );
         }
     }
 }
