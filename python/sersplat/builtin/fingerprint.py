@@ -1,0 +1,22 @@
+"""Which part of a library's axis a plugin should look at."""
+
+import numpy as np
+
+from sersplat.builtin.simulators.stock import above_baseline, bridged, shared_range
+from sersplat.plugin import Library
+
+NARROWEST = 100  # cm⁻¹
+WEAKEST_BAND = 0.2
+
+
+def fingerprint_range(library: Library, start: float, stop: float) -> tuple[float, float]:
+    """What all substances cover of `start` to `stop`, if each has a strong band there; else all that they share."""
+    span = shared_range(library)
+    shifts = library.spectra.shifts[span]
+    low, high = max(start, shifts[0]), min(stop, shifts[-1])
+    inside = (shifts >= low) & (shifts <= high)
+    if inside.any() and high - low >= min(NARROWEST, stop - start):
+        bands = above_baseline(bridged(library.means[:, span], shifts), shifts)
+        if np.all(bands[:, inside].max(axis=1) >= WEAKEST_BAND * bands.max(axis=1)):
+            return float(low), float(high)
+    return float(shifts[0]), float(shifts[-1])

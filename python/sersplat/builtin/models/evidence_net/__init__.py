@@ -1,0 +1,1 @@
+"""The network of the two-stage paper: evidence for each substance, learnt from pure spectra."""
