@@ -14,7 +14,7 @@ class Despike(Fused):
     name = "despike"
 
     class Options(plugin.Options):
-        threshold: float = Field(8.0, gt=0, description="A spike's least height, in standard deviations of the noise")
+        threshold: float = Field(6.0, gt=0, description="A spike's least height, in standard deviations of the noise")
 
 
 class Savgol(Fused):
