@@ -1,0 +1,254 @@
+"""Preprocessors and methods as scikit-learn estimators, for `Pipeline`, `clone` and `GridSearchCV`.
+
+X has a spectrum in each row: a frame whose columns are labelled with Raman shifts, or an array with `shifts=`.
+NaN marks a point that cannot be used.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike, NDArray
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, TransformerMixin
+from sklearn.utils.validation import check_is_fitted
+
+from sersplat import api
+from sersplat.data.library import BLANK, Library
+from sersplat.data.mixtures import Mixtures
+from sersplat.data.result import Result
+from sersplat.data.spectra import Bools, Floats, Spectra
+from sersplat.errors import InputError
+from sersplat.pipeline.estimate import estimate_library
+from sersplat.pipeline.inputs import Samples, as_library
+from sersplat.plugin.kinds import Chain
+
+__all__ = ["MixtureClassifier", "MixtureRegressor", "SpectraTransformer"]
+
+
+class _OnSpectra(BaseEstimator):
+    shifts: ArrayLike | None
+    options: api.PluginOptions | None
+
+    def set_params(self, **params: Any) -> Self:
+        """Also takes a plugin's option as `plugin__option`, so that a grid can name one."""
+        nested = {key: params.pop(key) for key in list(params) if "__" in key}
+        super().set_params(**params)
+        for key, value in nested.items():
+            plugin, _, option = key.partition("__")
+            options: Mapping[str, Any] = self.options or {}
+            self.options = {**options, plugin: {**options.get(plugin, {}), option: value}}
+        return self
+
+    def _spectra(self, X: Any) -> Spectra:
+        if isinstance(X, Spectra):
+            return X
+        # A frame made from a bare array is labelled 0, 1, 2, which are no shifts.
+        if isinstance(X, pd.DataFrame) and not X.columns.equals(pd.RangeIndex(X.shape[1])):
+            try:
+                return Spectra.from_frame(X)
+            except InputError:
+                if self.shifts is None:
+                    raise
+        if self.shifts is None:
+            raise InputError(
+                f"X has no Raman shifts: give {type(self).__name__}(shifts=...), or a frame whose columns are "
+                'labelled with them. In a Pipeline, call .set_output(transform="pandas") to pass them on'
+            )
+        return Spectra(X, self.shifts)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
+
+
+class SpectraTransformer(TransformerMixin, _OnSpectra):
+    """Run preprocessors in the order given. `plugins` and `options` are those of `sersplat.preprocess`.
+
+    Attributes:
+        shifts_: The axis of the output, which `fit` fixes: spectra on another axis are interpolated onto it.
+    """
+
+    def __init__(
+        self, plugins: Chain = (), *, options: api.PluginOptions | None = None, shifts: ArrayLike | None = None
+    ) -> None:
+        self.plugins, self.options, self.shifts = plugins, options, shifts
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        spectra = self._spectra(X)
+        self.n_features_in_ = len(spectra.shifts)
+        self.shifts_ = api.preprocess(spectra[:1], self.plugins, options=self.options).shifts
+        return self
+
+    def transform(self, X: Any) -> Floats:
+        check_is_fitted(self)
+        spectra = self._spectra(X)
+        values = api.preprocess(spectra, self.plugins, options=self.options).on(self.shifts_).intensities
+        return values.copy() if np.may_share_memory(values, spectra.intensities) else values
+
+    def get_feature_names_out(self, input_features: Any = None) -> NDArray[Any]:
+        """The shifts as text, so that a later step can read the axis from a frame's labels."""
+        check_is_fitted(self)
+        return np.array([repr(shift) for shift in self.shifts_.tolist()], dtype=object)
+
+
+class _Estimator(_OnSpectra):
+    def __init__(
+        self,
+        library: Library | Samples | None = None,
+        plugins: Chain = (),
+        *,
+        options: api.PluginOptions | None = None,
+        shifts: ArrayLike | None = None,
+        substances: Sequence[str] | None = None,
+        unit: str = "",
+        seed: int = 0,
+        audit: bool = True,
+        device: str = "auto",
+    ) -> None:
+        self.library, self.plugins, self.options, self.shifts = library, plugins, options, shifts
+        self.substances, self.unit, self.seed, self.audit, self.device = substances, unit, seed, audit, device
+
+    def fit(self, X: Any = None, y: Any = None) -> Self:
+        """Without y, the library alone makes the method."""
+        library, known = as_library(self.library), {}
+        self.substances_ = list(library.substances if self.substances is None else self.substances)
+        if y is not None:
+            self.substances_ = _labels(y) or self.substances_ or [f"y{k}" for k in range(_table(y).shape[1])]
+            spectra, amounts = self._spectra(X), self._aligned(y)
+            if len(amounts) != len(spectra):
+                raise InputError(f"y has {len(amounts)} rows for {len(spectra)} spectra: give one each")
+            self.n_features_in_ = len(spectra.shifts)
+            library, known = self._lessons(library, Mixtures(spectra, self.substances_, amounts, self.unit))
+        elif None in (places := library.places(self.substances_)):
+            raise InputError(f"the library has no {self.substances_[places.index(None)]!r}: add it, or give y")
+        self._flat = np.ndim(y) == 1
+        settings: dict[str, Any] = {key: getattr(self, key) for key in ("options", "seed", "audit", "device")}
+        self.method_ = api.train(library, self.plugins, **settings, **known)
+        return self
+
+    def analyze(self, X: Any) -> Result:
+        """The whole result, with intervals and flags, for every substance of the method."""
+        check_is_fitted(self, "method_")
+        return self.method_.analyze(self._spectra(X))
+
+    def _lessons(self, library: Library, known: Mixtures) -> tuple[Library, dict[str, Mixtures]]:
+        return library, {"standards": known}
+
+    def _aligned(self, y: Any) -> Floats:
+        """(N, K) for `substances_`; a frame's columns are matched by name."""
+        table, labels = _table(y), _labels(y)
+        if table.shape[1] != len(self.substances_) or (labels and set(labels) != set(self.substances_)):
+            raise InputError(
+                f"y needs a column for each of {', '.join(self.substances_)}, and has {labels or table.shape[1]}: "
+                "name its columns with a frame or with substances=[...]"
+            )
+        return table[:, [labels.index(name) for name in self.substances_]] if labels else table
+
+    def _figure(self, X: Any, name: str) -> NDArray[Any]:
+        """A substance that the training data never held gets 0."""
+        values = getattr(self.analyze(X), name)
+        places = [-1 if place is None else place for place in self.method_.library.places(self.substances_)]
+        return np.column_stack([values, np.zeros(len(values), values.dtype)])[:, places]
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.multi_output = True
+        return tags
+
+
+class MixtureClassifier(ClassifierMixin, _Estimator):
+    """Which substances each spectrum holds: a multilabel classifier.
+
+    y has a column for each substance, with its presence (0 or 1) or its amount. Amounts serve as standards. Presence
+    serves as validation data, and gives references for the substances that the library lacks.
+
+    Args:
+        library: References as measured. Earlier steps of a Pipeline do not reach them, so name preprocessors in
+            `plugins`, which apply to references and samples alike.
+        substances: The names of y's columns where y is no frame. By default those of the library.
+        unit: The unit of y's amounts.
+
+    The other arguments are those of `sersplat.train`.
+
+    Attributes:
+        method_: The trained `sersplat.Method`.
+        substances_: The columns of the predictions.
+    """
+
+    @property
+    def classes_(self) -> NDArray[np.intp]:
+        return np.arange(2 if self._flat else len(self.substances_))
+
+    def predict(self, X: Any) -> Bools:
+        present = self._figure(X, "present")
+        return present[:, 0] if self._flat else present
+
+    def predict_proba(self, X: Any) -> Floats:
+        """(N, K) that each substance is present; for a y of one dimension, (N, 2) that it is absent and present."""
+        probability = self._figure(X, "probability")
+        return np.column_stack([1 - probability, probability]) if self._flat else probability
+
+    def score(self, X: Any, y: Any, sample_weight: ArrayLike | None = None) -> float:
+        """The share of spectra whose set of substances is exactly right."""
+        right = (self._figure(X, "present") == (self._aligned(y) > 0)).all(axis=1)
+        return float(np.average(right, weights=None if sample_weight is None else np.asarray(sample_weight)))
+
+    def _lessons(self, library: Library, known: Mixtures) -> tuple[Library, dict[str, Mixtures]]:
+        if not np.isin(known.amounts, (0, 1)).all():
+            return super()._lessons(library, known)
+        # As standards, ones and zeros would pass for amounts.
+        held, names = known.amounts > 0, np.array(known.substances)
+        lacking = held.any(axis=0) & [place is None for place in library.places(known.substances)]
+        if lacking.any():
+            alone = held & lacking & (held.sum(axis=1, keepdims=True) == 1)
+            if alone.any(axis=0)[lacking].all():
+                rows, columns = np.nonzero(alone)
+                references = known.spectra[rows].replace(names=names[columns].tolist())
+            else:
+                estimated = estimate_library(known).spectra.replace(metadata={})
+                references = estimated[np.isin(estimated.names, names[lacking])]
+            blanks = known.spectra[~held.any(axis=1)]
+            library = Library(*library.parts, references, blanks.replace(names=[BLANK] * len(blanks)))
+        return library, {"validation": known}
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_label, tags.classifier_tags.multi_class = True, False
+        return tags
+
+
+class MixtureRegressor(RegressorMixin, _Estimator):
+    """How much of each substance each spectrum holds. X and y are the standards, so the library is optional.
+
+    The arguments and attributes are those of `MixtureClassifier`.
+    """
+
+    def predict(self, X: Any) -> Floats:
+        """0 for a substance that is not found, and NaN where amounts are withheld."""
+        amount = self._figure(X, "amount")
+        return amount[:, 0] if self._flat else amount
+
+    def score(self, X: Any, y: Any, sample_weight: ArrayLike | None = None) -> float:
+        """R², averaged over the substances."""
+        return super().score(X, self._aligned(y), sample_weight)
+
+
+def _labels(y: Any) -> list[str]:
+    labels = list(y.columns) if isinstance(y, pd.DataFrame) else [y.name] if isinstance(y, pd.Series) else []
+    return labels if all(isinstance(label, str) for label in labels) else []
+
+
+def _table(y: Any) -> Floats:
+    try:
+        table = np.asarray(y, dtype=np.float64)
+    except (TypeError, ValueError):
+        raise InputError(
+            "y must hold numbers, a column for each substance: for names, use pandas.get_dummies"
+        ) from None
+    if table.ndim not in (1, 2) or not (np.isfinite(table) & (table >= 0)).all():
+        raise InputError("y must be a table of amounts or of presence, with 0 for a substance that is absent")
+    return table[:, None] if table.ndim == 1 else table
