@@ -18,9 +18,16 @@ class Conv(nn.Module):
         self.relu = relu
 
     def forward(self, x: Tensor, skip: Tensor | None = None) -> Tensor:
-        x = self.norm(self.convolution(x))
+        x = self._learn(x) if self.training else self.norm(self.convolution(x))
         x = x if skip is None else x + skip
         return functional.relu(x) if self.relu else x
+
+    def _learn(self, x: Tensor) -> Tensor:
+        """The same with channels last, which is faster but which torch offers only in two dimensions."""
+        plain, norm = self.convolution, self.norm
+        geometry = (1, plain.stride[0]), (0, int(plain.padding[0])), (1, plain.dilation[0])
+        x = functional.conv2d(_channels_last(x), plain.weight.unsqueeze(2), None, *geometry)
+        return functional.batch_norm(x, norm.running_mean, norm.running_var, norm.weight, norm.bias, True).squeeze(2)
 
 
 class FusedConv(nn.Module):

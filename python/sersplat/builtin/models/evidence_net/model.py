@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 MAPPED_REPLICATES, MAPPED_SPECTRA = 50, 1500
 EXPLAINED_SUBSTANCES = 3
+BATCH = 64
 
 
 def paper_preprocessing(start: float, stop: float, points: int = 2048, power: float = 1.5) -> Chain:
@@ -63,7 +64,7 @@ class EvidenceNet(Model):
         self.shifts = np.linspace(*fingerprint_range(references, options.start, options.stop), options.points)
         self._build(training.seed)
         self.history = fit(self.network, training, self.inputs)
-        self.runner = Runner(self.network.eval())
+        self.runner = Runner(self.network.eval(), BATCH)
         replicates = [np.flatnonzero(references.labels == place) for place in range(len(references.substances))]
         each = min(MAPPED_REPLICATES, max(1, MAPPED_SPECTRA // len(replicates)))
         rng = np.random.default_rng(training.seed)
@@ -84,7 +85,7 @@ class EvidenceNet(Model):
         self.shifts, self.embeddings, self.labels = (state.tensors[key] for key in ("shifts", "embeddings", "labels"))
         self._build(0)
         load_weights(self.network, state.tensors)
-        self.runner = Runner(self.network.eval())
+        self.runner = Runner(self.network.eval(), BATCH)
 
     def inputs(self, spectra: Spectra) -> Floats:
         """(N, points) as the network is fed: gaps bridged, and 0 beyond what was measured."""
