@@ -5,15 +5,20 @@ from __future__ import annotations
 import numpy as np
 from pydantic import Field
 
+from sersplat import kernels
 from sersplat.builtin.simulators.compositions import CompositionOptions, draw_fractions
 from sersplat.builtin.simulators.instrument import InstrumentOptions, measure
 from sersplat.builtin.simulators.stock import Stock
 from sersplat.plugin import Floats, InputError, Mixtures, Simulator, Spectra, State, Training
 
+BAND_SPACING = 30  # cm⁻¹; bands this far apart vary independently
+
 
 class MixingOptions(InstrumentOptions, CompositionOptions):
     replicates: bool = Field(True, description="Draw on single replicates and blanks rather than on their means.")
     spot: float = Field(0.05, ge=0, le=3, description="Relative variation of each substance's signal between spots.")
+    band_intensity: float = Field(0.2, ge=0, le=1, description="Greatest relative variation of single bands' heights.")
+    band_shift: float = Field(1, ge=0, le=5, description="Greatest variation of single bands' positions, in cm⁻¹.")
 
 
 class Linear(Simulator):
@@ -64,7 +69,13 @@ class Linear(Simulator):
         signals = signals.astype(np.float32)
         mixing = csr_array((signals[held], (held[0], references)), shape=(count, len(stock.signals)))
         clean = mixing @ stock.signals + stock.blanks[rng.integers(len(stock.blanks), size=count)]
-        heights = np.where(amounts.any(axis=1), (signals @ stock.bands).max(axis=1), np.median(stock.bands.max(axis=1)))
+        bands = signals @ stock.bands
+        if options.band_intensity:
+            clean += options.band_intensity * bands * _ripples(count, stock.shifts, rng)
+        if options.band_shift:
+            slopes = signals @ np.gradient(stock.bands, stock.shifts, axis=1).astype(np.float32)
+            clean += options.band_shift * slopes * _ripples(count, stock.shifts, rng)
+        heights = np.where(amounts.any(axis=1), bands.max(axis=1), np.median(stock.bands.max(axis=1)))
         values = measure(options, clean + self.interact(weights), stock.shifts, heights, rng)
         return labelled(values, stock.shifts, stock.substances, amounts, stock.unit)
 
@@ -73,6 +84,13 @@ class Linear(Simulator):
         if self.options.compositions == "table1" or self.stock.unit == "fraction":
             return fractions
         return fractions / self.options.dilution ** rng.random((count, 1))
+
+
+def _ripples(count: int, shifts: Floats, rng: np.random.Generator) -> Floats:
+    """Random curves that change from band to band, each with a standard deviation between 0 and 1."""
+    knots = np.linspace(shifts[0], shifts[-1], min(len(shifts), 2 + int(np.ptp(shifts) / BAND_SPACING)))
+    curves = rng.standard_normal((count, len(knots)), dtype=np.float32) * rng.random((count, 1), dtype=np.float32)
+    return kernels.interpolate(curves, knots, shifts)
 
 
 def checked_amounts(amounts: Floats, count: int, substances: list[str]) -> Floats:

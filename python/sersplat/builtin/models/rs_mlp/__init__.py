@@ -1,0 +1,1 @@
+"""RS-MLP (Wu and colleagues): convolution, attention and an MLP-Mixer that match a spectrum to references."""

@@ -1,0 +1,112 @@
+"""The RS-MLP network."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from sersplat.builtin.models.rs_mlp.layers import Attention, Mixer, Residual, perceptron, silence
+from sersplat.builtin.models.rs_mlp.options import STRIDE, RsMlpOptions
+from sersplat.builtin.models.rs_mlp.peaks import AREA, INTENSITY, POSITION, SHARPNESS, WIDTH
+from sersplat.builtin.models.rs_mlp.projection import FLOOR, Projection
+from sersplat.builtin.networks.layers import Conv
+
+KERNELS, DILATIONS = (7, 5, 3), (1, 2, 4)
+WAVES = 8
+HIDDEN = 32
+
+
+class Answer(NamedTuple):
+    """Each (N, K). `fraction` supposes that the substance is present; `expected` allows for its absence."""
+
+    logit: Tensor
+    fraction: Tensor
+    expected: Tensor
+    uncertainty: Tensor
+
+
+class Network(nn.Module):
+    """Standardised spectra (N, points) to an `Answer`."""
+
+    peaks: Tensor
+
+    def __init__(self, options: RsMlpOptions, substances: int) -> None:
+        super().__init__()
+        self.corrects, self.segments = options.projection, options.points // STRIDE
+        width = options.channels[-1]
+        self.register_buffer("peaks", torch.zeros(substances, options.peaks, 5))
+        self.projection = Projection(substances, options.points)
+        self.stages = nn.Sequential()
+        inputs = (2 if self.corrects else 1, *options.channels[:-1])
+        for before, after, kernel, dilation in zip(inputs, options.channels, KERNELS, DILATIONS, strict=True):
+            self.stages.extend([Conv(before, after, kernel, 2, dilation), Residual(after, kernel)])
+        self.norm = nn.LayerNorm(width)
+        self.places = nn.Parameter(0.5 * torch.randn(self.segments, width))
+        self.position, self.intensity, self.matching = (Attention(width, options.heads) for _ in range(3))
+        self.position_encoder = perceptron(2 * WAVES + 2, width, width)
+        self.intensity_encoder = perceptron(2, width, width)
+        self.substance_encoder = nn.Sequential(nn.Linear(options.peaks * width, width), nn.LayerNorm(width))
+        self.mixer = nn.Sequential(*(Mixer(self.segments, width) for _ in range(options.mixer_blocks)))
+        self.mixer.append(nn.LayerNorm(width))
+        features = Projection.features(options.peaks) if self.corrects else 0
+        self.company = perceptron(2 * width + features, HIDDEN, width)
+        known = 3 * width + features
+        self.presence = perceptron(known, 2 * HIDDEN, HIDDEN, 1)
+        self.amount = perceptron(known, 2 * HIDDEN, HIDDEN, 3 if self.corrects else 1)
+        self.uncertainty = perceptron(known, HIDDEN, 1)
+        self.log_response = nn.Parameter(torch.zeros(substances))
+        silence(self.amount[-1])
+
+    def forward(self, x: Tensor) -> Answer:
+        return self.run(x)[0]
+
+    def run(self, x: Tensor) -> tuple[Answer, tuple[Tensor, Tensor, Tensor]]:
+        """Also the weights of the position, intensity and matching attentions."""
+        if self.corrects:
+            with torch.autocast(x.device.type, enabled=False):  # traces are below bfloat16's precision
+                signals, error, novel, features = self.projection(x, self.peaks)
+            channels = torch.stack([x.asinh(), (novel / 3).asinh()], dim=1)
+        else:
+            low, high = x.aminmax(dim=1, keepdim=True)
+            channels, features = ((x - low) / (high - low + FLOOR))[:, None], x.new_zeros(len(x), len(self.peaks), 0)
+        tokens = self.stages(channels).mT
+        normal = self.norm(tokens)
+        placed = normal + self.places
+        by_position, position = self.position(placed, placed, normal)
+        by_intensity, intensity = self.intensity(normal, normal, normal)
+        library, codes, where = self._encode_library()
+        mixed = self.mixer(tokens + by_position + by_intensity + library)
+        matched, matching = self.matching(codes[None], mixed + self.places, mixed, where)
+        own = torch.cat([matched, codes.expand(len(x), -1, -1), features], dim=2)
+        known = torch.cat([own, self.company(own).mean(dim=1, keepdim=True).expand_as(matched)], dim=2)
+        logit, amount = 4 * self.presence(known)[..., 0].float(), self.amount(known).float()
+        uncertainty = (self.uncertainty(known.detach())[..., 0].float() * 2 - 3).sigmoid()
+        if self.corrects:
+            fraction = self._correct(signals, error, amount, logit.detach().sigmoid())
+            answer = Answer(logit, fraction, fraction * logit.detach().sigmoid(), uncertainty)
+        else:
+            answer = Answer(logit, amount[..., 0].sigmoid(), amount[..., 0].sigmoid(), uncertainty)
+        return answer, (position, intensity, matching)
+
+    def _encode_library(self) -> tuple[Tensor, Tensor, Tensor]:
+        """The peaks by segment (segments, C) and by substance (K, C), and a bias (K, segments) towards them."""
+        peaks, device = self.peaks, self.peaks.device
+        segment = peaks[..., POSITION, None] / STRIDE
+        phases = segment / self.segments * torch.pi * 2 ** torch.arange(WAVES, device=device)
+        shape = [phases.sin(), phases.cos(), peaks[..., SHARPNESS, None], peaks[..., WIDTH, None].log1p()]
+        codes = self.position_encoder(torch.cat(shape, dim=2)) + self.intensity_encoder(peaks[..., [INTENSITY, AREA]])
+        near = (-(segment - torch.arange(self.segments, device=device)).square()).exp() * peaks[..., INTENSITY, None]
+        library = torch.einsum("kps,kpc->sc", near, codes) / len(peaks)
+        return library, self.substance_encoder(codes.flatten(1)), (near.sum(dim=1) + 0.01).log()
+
+    def _correct(self, signals: Tensor, error: Tensor, corrections: Tensor, probability: Tensor) -> Tensor:
+        """Fractions from the filters' signals, with the amount head's blend of the banks, offset and factor."""
+        blend, offset, factor = corrections.unbind(dim=2)
+        signal = torch.lerp(signals[0], signals[1], blend)
+        amounts = error * functional.softplus(signal / error + offset) * (self.log_response + factor.tanh()).exp()
+        likely = probability * amounts
+        others = (likely.sum(dim=1, keepdim=True) - likely).relu()
+        return amounts / (amounts + others + FLOOR**2)
