@@ -1,21 +1,9 @@
-//! Removes cosmic spikes.
-//!
-//! Height alone cannot tell a spike from a narrow band. But a band has passed through the optics,
-//! so it has wings: the fall from its top goes on in the next points. A spike's fall ends at once.
+//! Removes cosmic spikes: finds the points that stand out of the noise, and has their shape judged.
 
 use super::lanes::Lanes;
+use super::spike::{Peak, WIDEST, bend, may_be_spike};
 use crate::error::Result;
 use crate::{ensure, vectorized};
-
-/// For spikes of 1, 2 and 3 points: the fall beyond the neighbours, over the fall to them, that
-/// any Gaussian or Lorentzian band of 2.5 points or more at half height exceeds.
-const WINGS: [f64; 3] = [0.55, 0.35, 0.28];
-
-/// The same where an end or a mask hides one side, and perhaps the top of a band.
-const WINGS_ONE_SIDED: f64 = 0.1;
-
-/// What noise may have taken off the wings, in its standard deviations.
-const DOUBT: f64 = 5.0;
 
 /// The points that share one estimate of the noise.
 const BLOCK: usize = 32;
@@ -36,12 +24,6 @@ impl Default for Despike {
     }
 }
 
-/// How far a point stands above its neighbours: minus the second difference.
-#[inline(always)]
-fn bend(before: f64, point: f64, after: f64) -> f64 {
-    (point - before) + (point - after)
-}
-
 impl Despike {
     pub(super) fn checked(self) -> Result<Self> {
         let threshold = self.threshold;
@@ -57,23 +39,30 @@ impl Despike {
     ///
     /// `row` is on the detector's own points, with NaN where masked. `scratch` may hold anything.
     pub fn apply(&self, row: &mut [f64], scratch: &mut Vec<f64>) -> usize {
+        vectorized!(|_| self.sweep(row, scratch))
+    }
+
+    #[inline(always)]
+    fn sweep(&self, row: &mut [f64], scratch: &mut Vec<f64>) -> usize {
         let (points, blocks) = (row.len(), row.len().div_ceil(BLOCK));
         if points < 8 {
             return 0;
         }
-        scratch.resize(blocks * (BLOCK + 2), 0.0);
-        let (bends, rest) = scratch.split_at_mut(blocks * BLOCK);
-        let (means, sharpest) = rest.split_at_mut(blocks);
-        vectorized!(|_| survey(row, bends, means, sharpest));
+        scratch.resize(blocks * (BLOCK + 1), 0.0);
+        let (bends, means) = scratch.split_at_mut(blocks * BLOCK);
+        survey(row, bends, means);
         let mut found = 0;
-        for (block, &sharpest) in sharpest.iter().enumerate() {
+        for block in 0..blocks {
             let noise = noise_around(means, block);
             let limit = self.threshold * noise;
-            if sharpest <= limit {
-                continue;
+            let mut candidates = 0_u32;
+            for (bit, &bend) in bends.as_chunks::<BLOCK>().0[block].iter().enumerate() {
+                candidates |= u32::from(bend.is_nan() | (bend > limit)) << bit;
             }
-            for at in block * BLOCK..points.min((block + 1) * BLOCK) {
-                if bends[at] <= limit || row[at].is_nan() || !self.remove(row, at, noise) {
+            while candidates != 0 {
+                let at = block * BLOCK + candidates.trailing_zeros() as usize;
+                candidates &= candidates - 1;
+                if at >= points || !self.remove(row, at, noise) {
                     continue;
                 }
                 // One spike can hide another beside it.
@@ -86,9 +75,13 @@ impl Despike {
 
     /// Removes the widest spike that covers a point, if there is one.
     fn remove(&self, row: &mut [f64], at: usize, noise: f64) -> bool {
-        for width in (1..=3).rev() {
+        let least = 0.5 * self.threshold * noise;
+        if row[at].is_nan() || !may_be_spike(row, at, least, noise) {
+            return false;
+        }
+        for width in (1..=WIDEST).rev() {
             for start in (at + 1).saturating_sub(width)..=at.min(row.len() - width) {
-                let Some(peak) = Peak::at(row, start, width) else {
+                let Some(peak) = Peak::at(row, start, width, least) else {
                     continue;
                 };
                 if !peak.is_spike(self.threshold, noise) {
@@ -106,9 +99,9 @@ impl Despike {
     }
 }
 
-/// Every point's bend (NaN where unknown), and each block's mean size and greatest value of them.
+/// Every point's bend (NaN where unknown), and each block's mean size of them.
 #[inline(always)]
-fn survey(row: &[f64], bends: &mut [f64], means: &mut [f64], sharpest: &mut [f64]) {
+fn survey(row: &[f64], bends: &mut [f64], means: &mut [f64]) {
     let inner = row.len() - 2;
     let (before, point, after) = (&row[..inner], &row[1..=inner], &row[2..][..inner]);
     for (i, out) in bends[1..=inner].iter_mut().enumerate() {
@@ -116,26 +109,21 @@ fn survey(row: &[f64], bends: &mut [f64], means: &mut [f64], sharpest: &mut [f64
     }
     bends[0] = f64::NAN;
     bends[inner + 1..].fill(f64::NAN);
-    for ((block, mean), sharpest) in bends.as_chunks::<BLOCK>().0.iter().zip(means).zip(sharpest) {
-        let (mut sum, mut most) = (Lanes::ZERO, Lanes::ZERO);
+    for (block, mean) in bends.as_chunks::<BLOCK>().0.iter().zip(means) {
+        let mut sum = Lanes::ZERO;
         for &group in block.as_chunks().0 {
-            (sum, most) = (sum + Lanes(group).map(f64::abs), most.max(Lanes(group)));
+            sum = sum + Lanes(group).map(f64::abs);
         }
         *mean = sum.sum() / BLOCK as f64;
-        *sharpest = most
-            .settled()
-            .0
-            .into_iter()
-            .fold(0.0, |a, b| if b > a { b } else { a });
         if mean.is_nan() {
             let known = || block.iter().filter(|bend| !bend.is_nan());
             *mean = known().map(|bend| bend.abs()).sum::<f64>() / known().count() as f64;
-            *sharpest = f64::INFINITY;
         }
     }
 }
 
 /// The lower median of the values that are not NaN; 0 if there are none.
+#[inline(always)]
 fn median<const MOST: usize>(values: impl Iterator<Item = f64>) -> f64 {
     let (mut known, mut count) = ([f64::INFINITY; MOST], 0);
     for mut value in values.filter(|value| !value.is_nan()) {
@@ -155,9 +143,12 @@ fn median<const MOST: usize>(values: impl Iterator<Item = f64>) -> f64 {
 }
 
 /// The noise in the five blocks around one, of which two may hold spikes or bands.
+#[inline(always)]
 fn noise_around(means: &[f64], block: usize) -> f64 {
     let first = block.saturating_sub(2).min(means.len().saturating_sub(5));
-    median::<5>(means[first..].iter().copied().take(5)) / MEAN_BEND
+    let typical = median::<5>(means[first..].iter().copied().take(5));
+    // The block itself may be a quiet one among rough ones.
+    typical.min(1.5 * means[block]) / MEAN_BEND
 }
 
 /// The noise in the dozen points on each side of a peak.
@@ -168,91 +159,6 @@ fn noise_beside(row: &[f64], start: usize, width: usize) -> f64 {
     );
     let sides = left.take(12).chain(right.take(12));
     median::<24>(sides.map(|three| bend(three[0], three[1], three[2]).abs())) / MEDIAN_BEND
-}
-
-/// One to three points that stand above both their neighbours.
-struct Peak {
-    start: usize,
-    width: usize,
-    /// Its first and last value, and its greatest.
-    ends: [f64; 2],
-    top: f64,
-    /// The three points on each side, going outwards. A hidden side mirrors the other.
-    sides: [[f64; 3]; 2],
-    hidden: [bool; 2],
-}
-
-impl Peak {
-    #[inline(always)]
-    fn at(row: &[f64], start: usize, width: usize) -> Option<Self> {
-        let value = |index: usize| row.get(index).copied().unwrap_or(f64::NAN);
-        let (ends, middle) = ([row[start], row[start + width - 1]], row[start + width / 2]);
-        if (ends[0] <= value(start.wrapping_sub(1))) | (ends[1] <= value(start + width)) {
-            return None;
-        }
-        let left = [1, 2, 3].map(|step| value(start.wrapping_sub(step)));
-        let right = [0, 1, 2].map(|step| value(start + width + step));
-        let hidden = [left, right].map(|side| (side[0] + side[1] + side[2]).is_nan());
-        let sides = match hidden {
-            [false, false] => [left, right],
-            [false, true] => [left, left],
-            [true, false] => [right, right],
-            [true, true] => return None,
-        };
-        let top = ends[0].max(ends[1]).max(middle);
-        let whole = !(ends[0] + ends[1] + middle).is_nan();
-        whole.then_some(Self {
-            start,
-            width,
-            ends,
-            top,
-            sides,
-            hidden,
-        })
-    }
-
-    #[inline(always)]
-    fn is_spike(&self, threshold: f64, noise: f64) -> bool {
-        let Self {
-            ends,
-            top,
-            sides: [left, right],
-            ..
-        } = *self;
-        let height = top - 0.5 * (left[0] + right[0]);
-        let falls = [ends[0] - left[0], ends[1] - right[0]];
-        // A slope cancels in these sums over both sides.
-        let mut wings = ((left[0] - left[1]) + (right[0] - right[1])).abs();
-        if self.width > 1 {
-            // Between two close bands the fall ends too, but in a valley.
-            let valleys = -bend(left[0], left[1], left[2]) - bend(right[0], right[1], right[2]);
-            wings = wings.max(valleys - DOUBT * noise);
-        }
-        let one_sided = self.hidden != [false; 2];
-        let allowed = if one_sided {
-            WINGS_ONE_SIDED
-        } else {
-            WINGS[self.width - 1]
-        };
-        // Without noise, rounding error must not pass for a spike.
-        height > (threshold * noise).max(1e-12 * top.abs())
-            && falls[0].min(falls[1]) > (0.1 * height).max(0.5 * threshold * noise)
-            && wings + DOUBT * noise < allowed * (falls[0] + falls[1])
-    }
-
-    /// Also takes the point on each side into which the spike's charge has spread.
-    fn flatten(&self, row: &mut [f64], noise: f64) {
-        let spread = self.sides.map(|[next, outer, far]| {
-            next - outer > 3.0 * noise && -bend(next, outer, far) > DOUBT * noise
-        });
-        let [before, after] = [0, 1].map(|side| usize::from(spread[side] && !self.hidden[side]));
-        let [left, right] = [0, 1].map(|side| self.sides[side][usize::from(spread[side])]);
-        let spike = &mut row[self.start - before..self.start + self.width + after];
-        let step = (right - left) / (spike.len() + 1) as f64;
-        for (count, value) in (1..).zip(spike) {
-            *value = value.min(left + step * f64::from(count));
-        }
-    }
 }
 
 #[cfg(test)]

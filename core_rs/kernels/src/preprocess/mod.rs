@@ -10,6 +10,7 @@ mod polynomials;
 mod reweighting;
 mod savgol;
 mod scaling;
+mod spike;
 mod whittaker;
 
 use std::ops::Range;

@@ -9,7 +9,7 @@ from sersplat.builtin.preprocessors.fused import Fused
 
 
 class Despike(Fused):
-    """Remove cosmic spikes up to three points wide, and leave bands alone. Use it before resampling."""
+    """Remove cosmic spikes up to four points wide, and leave bands alone. Use it before resampling."""
 
     name = "despike"
 
