@@ -1,37 +1,71 @@
 """Where the results of `analyze` go."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain
+import os
+import shlex
+import sys
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from contextlib import closing
+from itertools import chain, islice
 from pathlib import Path
 
 from sersplat.cli.messages import say
 from sersplat.data.result import Result
+from sersplat.errors import InputError, UsageError
+from sersplat.plugin.progress import progress
+from sersplat.report.tally import Tally
+from sersplat.report.wording import by_gravity, counted
 
 
 def deliver(
     results: Iterable[Result], output: Path | None, report: Path | None, all: bool, inputs: Sequence[Path]
 ) -> None:
-    """Pass each chunk to the terminal or the file, and to the report."""
+    """Pass each chunk to the terminal or the file, and to the report. Both paths are checked before the first."""
+    if output and report and os.path.realpath(output) == os.path.realpath(report):
+        raise UsageError(f"--output and --report both name {report}: give each a file of its own")
+    if report:
+        from sersplat.report.analysis import Report
+
+        page = Report(report, inputs, command_line())
+        results = _passed_to(page.add, results)
+    # Closed on the way out, so that an error or a Ctrl-C takes the bar down and gives the cursor back.
+    with closing(_with_progress(results)) as chunks:
+        if output:
+            _write(chunks, output, all, inputs)
+        else:
+            from sersplat.cli.display import show_results
+
+            show_results(chunks, all)
+    # Last, so that the table is safe whatever becomes of the report.
+    if report:
+        page.write()
+        say("note", f"wrote the report to {report}")
+
+
+def command_line() -> str:
+    return shlex.join(["sersplat", *sys.argv[1:]])
+
+
+def _write(chunks: Iterable[Result], output: Path, all: bool, inputs: Sequence[Path]) -> None:
     from sersplat.files.tables import write_table
-    from sersplat.plugin.progress import progress
 
-    samples = 0
+    tally = Tally()
+    write_table(output, (result.columns(all) for result in _passed_to(tally.add, chunks)), inputs)
+    flags = ", ".join(f"{tally.flags[flag]:,} {flag}" for flag in by_gravity(tally.flags))
+    say("note", f"wrote {counted(tally.samples, 'sample')} to {output}" + (f" (flags: {flags})" if flags else ""))
 
-    def counted() -> Iterator[Result]:
-        nonlocal samples
-        chunks = iter(results)
-        # Training has its own bars, and is over when the first chunk comes.
-        first = next(chunks)
-        with progress("Analysing") as advance:
-            for result in chain([first], chunks):
-                samples += len(result)
-                advance(len(result))
-                yield result
 
-    if output:
-        write_table(output, (result.columns(all) for result in counted()), inputs)
-        say("note", f"wrote {samples:,} sample(s) to {output}")
-    else:
-        from sersplat.cli.display import show_results
+def _with_progress(results: Iterable[Result]) -> Generator[Result, None, None]:
+    chunks = iter(results)
+    # Training has its own bars, and is over when the first chunk comes.
+    if not (first := list(islice(chunks, 1))):
+        raise InputError("there are no spectra to analyse")
+    with progress("Analysing") as advance:
+        for result in chain(first, chunks):
+            advance(len(result))
+            yield result
 
-        show_results(counted(), all)
+
+def _passed_to(take: Callable[[Result], None], chunks: Iterable[Result]) -> Iterator[Result]:
+    for result in chunks:
+        take(result)
+        yield result

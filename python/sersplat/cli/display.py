@@ -1,37 +1,186 @@
 """Tables for the terminal."""
 
-from collections.abc import Iterable, Sequence
+from __future__ import annotations
+
+import io
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING
 
 from rich import box
 from rich.console import Console
-from rich.table import Table
+from rich.table import Table as RichTable
 from rich.text import Text
 
-from sersplat.data.result import Result
-from sersplat.evaluation import Evaluation
 from sersplat.files.escaping import printable
+from sersplat.report import wording
+from sersplat.report.wording import Table
+
+if TYPE_CHECKING:
+    from sersplat.data.result import Result
+    from sersplat.evaluation import Evaluation
+    from sersplat.report.answers import Answer, Finding
+    from sersplat.report.tally import Tally
+
+MOST_SAMPLES = 60
+MOST_ROWS = 2500
+MOST_LISTED = 30
+MOST_NOTABLE = 8
+ENDLESS = 10_000
+STYLES = {"flags": "red", "flag": "red", "wrong": "red"}
 
 
 def show_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
     """Every cell is shown as the text that it is."""
-    table = Table(*header, box=box.SIMPLE_HEAD)
-    for row in rows:
-        table.add_row(*(Text(printable(cell)) for cell in row))
-    Console().print(table)
+    _show(Table("", list(header), [list(row) for row in rows]))
 
 
 def show_results(results: Iterable[Result], all: bool) -> None:
-    keys = ["sample", "substance", "probability", "share", "amount", "flags"]
+    """A table of a few samples, or a summary of many. Nothing is printed until the last has come."""
+    from sersplat.report.answers import answers
+    from sersplat.report.tally import Tally
+
+    tally, first, notable, rows = Tally(), list["Answer"](), list["Answer"](), 0
     for result in results:
-        table = result.columns(all)
-        cells = zip(*(table[key] for key in keys), strict=True)
-        show_table(keys, ([cell if isinstance(cell, str) else f"{cell:.3g}" for cell in row] for row in cells))
+        before = tally.flagged + tally.doubtful
+        tally.add(result)
+        if tally.samples <= MOST_SAMPLES and rows <= MOST_ROWS:
+            rows += result.present.size if all else int(result.present.sum())
+            first += answers(result, all=all) if rows <= MOST_ROWS else ()
+        if len(notable) < MOST_NOTABLE and tally.flagged + tally.doubtful > before:
+            notable += (answer for answer in answers(result) if answer.flags or answer.doubtful)
+            del notable[MOST_NOTABLE:]
+    if not tally.samples:
+        return
+    _show_headline(tally)
+    if len(first) == tally.samples:
+        _show_answers("", first, all)
+    else:
+        _show(tally.substance_table(MOST_LISTED)._replace(title=""))
+        _show_answers("The first samples that are flagged or uncertain", notable, all=False)
+    _show(tally.flag_table())
+    if len(first) < tally.samples:
+        _say("\nThis is a summary. For every sample, add --output result.csv or --report report.html.")
 
 
 def show_evaluation(evaluation: Evaluation) -> None:
-    show_table(["accuracy"], [[f"{evaluation.accuracy:.3f}"]])
+    from sersplat.report import scores
+
+    _say(scores.headline(evaluation), "bold")
+    for table in (scores.substance_table, scores.class_table, scores.mistake_table, scores.amount_table):
+        if (made := table(evaluation, MOST_LISTED)).rows:
+            _show(made)
+    if calibration := scores.calibration(evaluation):
+        _say(f"\n{calibration}")
 
 
 def show_beside_truth(result: Result, evaluation: Evaluation) -> None:
-    show_results([result], all=False)
-    show_evaluation(evaluation)
+    """Each substance that was found or is there."""
+    from sersplat.report import scores
+    from sersplat.report.answers import answers
+    from sersplat.report.tally import Tally
+
+    rows = []
+    for answer, true in zip(answers(result, all=True), evaluation.true_amount, strict=True):
+        shown = sorted((f for f in answer.findings if f.present or true[f.place] > 0), key=lambda f: f.place)
+        rows += [
+            [
+                answer.name,
+                f.substance,
+                wording.chance(f.probability),
+                f.quantity if f.present else "",
+                wording.quantity(true[f.place], f.unit) if true[f.place] > 0 else "none",
+                "missed" if not f.present else "" if true[f.place] > 0 else "false call",
+                _flags(answer, f),
+            ]
+            for f in shown
+        ] or [[answer.name, "(nothing)", "", "", "nothing", "", _flags(answer, None)]]
+    tally = Tally()
+    tally.add(result)
+    _show_headline(tally)
+    header = ["sample", "substance", "probability", "amount (95% interval)", "truth", "wrong", "flags"]
+    _show(Table("", header, rows, ("probability",)), grouped=True)
+    _show(tally.flag_table())
+    _say(f"\n{scores.headline(evaluation)}", "bold")
+
+
+def show_simulated(simulated: int, samples: int) -> None:
+    if notice := wording.simulation_notice(simulated, samples):
+        _say(notice, "magenta")
+
+
+def _show_headline(tally: Tally) -> None:
+    show_simulated(tally.simulated, tally.samples)
+    _say(tally.headline() + (f": {cautions}" if (cautions := tally.cautions()) else ""), "bold")
+
+
+def _show_answers(title: str, shown: Sequence[Answer], all: bool) -> None:
+    rows = []
+    for answer in shown:
+        rows += [
+            [
+                answer.name,
+                f.substance,
+                ("yes" if f.present else "no") if all else "",
+                wording.chance(f.probability),
+                wording.percent(f.share) if f.present else "",
+                f.quantity,
+                _flags(answer, f),
+            ]
+            for f in (answer.findings if all else answer.found)
+        ] or [[answer.name, "(nothing)", "", "", "", "", _flags(answer, None)]]
+    header = ["sample", "substance", "found", "probability", "share", "amount (95% interval)", "flags"]
+    _show(Table(title, header, rows, ("probability", "share")), grouped=True)
+    remarks = [[answer.name, remark] for answer in shown for remark in _remarks(answer)]
+    _show(Table("", ["sample", "remarks"], remarks), grouped=True)
+
+
+def _flags(answer: Answer, finding: Finding | None) -> str:
+    return wording.plain(" ".join(answer.flags if finding is None else [*answer.own_flags, *finding.flags]))
+
+
+def _remarks(answer: Answer) -> Iterator[str]:
+    share = wording.percent(answer.unexplained)
+    leftover = [f"{share} unexplained"] if share and (answer.leftover_bands or "unknown" in answer.flags) else []
+    leftover += [f"leftover bands at {answer.leftover_bands} cm⁻¹"] if answer.leftover_bands else []
+    if leftover:
+        yield "; ".join(leftover)
+    for finding in answer.found:
+        if finding.confused_with:
+            yield f"{finding.substance} could be confused with {finding.confused_with}"
+    if possible := [f"{f.substance} ({wording.chance(f.probability)})" for f in answer.possible]:
+        yield f"not found, but possible: {wording.listed(possible, 5)}"
+    if flagged := [f"{f.substance} ({' '.join(f.flags)})" for f in answer.findings if f.flags and not f.present]:
+        yield f"not found, and flagged: {wording.listed(flagged, 5)}"
+
+
+def _show(table: Table, grouped: bool = False) -> None:
+    """Without its empty columns. On a terminal, `grouped` rows name their sample once and long cells fold."""
+    console = _console()
+    if table.rows:
+        filled = [i for i in range(len(table.header)) if any(row[i] for row in table.rows)]
+        drawn = RichTable(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+        for name in (table.header[i] for i in filled):
+            numeric = name in table.numeric
+            justify, style = ("right" if numeric else "left"), STYLES.get(name)
+            drawn.add_column(Text(name), justify=justify, overflow="fold", no_wrap=numeric, style=style)  # type: ignore[arg-type]
+        for above, row in zip([None, *table.rows], table.rows, strict=False):
+            repeated = grouped and console.is_terminal and above and above[0] == row[0]
+            drawn.add_row(*(Text("" if repeated and i == 0 else printable(row[i])) for i in filled))
+        with console.capture() as captured:
+            console.print(drawn)
+        _say(f"\n{table.title}" if table.title else "", "bold")
+        console.out("\n".join(line.rstrip() for line in captured.get().splitlines()), highlight=False)
+    if table.note:
+        _say(table.note)
+
+
+def _say(text: str, style: str = "") -> None:
+    _console().print(Text(text, style))
+
+
+def _console() -> Console:
+    """In a pipe, each row is one whole line however long, so that `grep` finds it."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")
+    return Console(width=None if sys.stdout.isatty() else ENDLESS)

@@ -6,6 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from sersplat.cli import options as o
+from sersplat.cli.messages import say
 
 
 def evaluate(
@@ -20,6 +21,20 @@ def evaluate(
       sersplat evaluate result.csv --truth truth.csv --report evaluation.html
     """
     import sersplat
-    from sersplat.cli.display import show_evaluation
+    from sersplat.cli.deliver import command_line
+    from sersplat.cli.display import show_evaluation, show_simulated
+    from sersplat.report.tally import count_simulated
 
-    show_evaluation(sersplat.evaluate(result, truth))
+    if report:
+        from sersplat.report.page import check_report
+
+        check_report(report, [result, truth])
+    answers = sersplat.Result.read(result)
+    evaluation = sersplat.evaluate(answers, truth)
+    show_simulated(count_simulated(answers), len(answers))
+    show_evaluation(evaluation)
+    if report:
+        from sersplat.report.evaluation import save_evaluation
+
+        save_evaluation(evaluation, answers, report, [result, truth], command_line())
+        say("note", f"wrote the report to {report}")

@@ -1,0 +1,137 @@
+"""A result sample by sample, holding only the substances worth a mention."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sersplat.data.result import FIGURES, Result
+from sersplat.data.spectra import Bools
+from sersplat.report import wording
+
+SURE = 0.9
+SMALL_LIBRARY = 8
+MOST_ABSENT = 8
+DOUBT = f"found with a probability under {SURE:g}, or not found with one over {1 - SURE:.1f}"
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    """One substance in one sample, found or not. `place` is its column in the result."""
+
+    place: int
+    substance: str
+    unit: str
+    present: bool
+    doubtful: bool
+    flags: list[str]
+    confused_with: str
+    probability: float
+    share: float
+    amount: float
+    amount_low: float
+    amount_high: float
+    detection_limit: float
+
+    @property
+    def quantity(self) -> str:
+        """The amount and its interval; for a substance not found, how much could have been missed."""
+        if math.isnan(self.amount):
+            return ""
+        if not self.present:
+            return "" if math.isnan(self.amount_high) else f"<{wording.quantity(self.amount_high, self.unit, 2)}"
+        interval = wording.span(self.amount_low, self.amount_high)
+        return wording.quantity(self.amount, self.unit) + (f" ({interval})" if interval else "")
+
+    @property
+    def limit(self) -> str:
+        if not math.isnan(self.amount):
+            return wording.quantity(self.detection_limit, self.unit, 2)
+        share = wording.percent(self.detection_limit)
+        return share and f"{share} share"
+
+
+@dataclass(frozen=True, slots=True)
+class Answer:
+    """One sample. `flags` are its own and those of any substance; `findings` start with the largest found."""
+
+    row: int
+    name: str
+    findings: list[Finding]
+    flags: list[str]
+    own_flags: list[str]
+    unexplained: float
+    leftover_bands: str
+
+    @property
+    def found(self) -> list[Finding]:
+        return [finding for finding in self.findings if finding.present]
+
+    @property
+    def possible(self) -> list[Finding]:
+        """Not found, and not ruled out."""
+        return [finding for finding in self.findings if finding.doubtful and not finding.present]
+
+    @property
+    def doubtful(self) -> bool:
+        return any(finding.doubtful for finding in self.findings)
+
+
+def doubtful(result: Result) -> Bools:
+    return np.where(result.present, result.probability < SURE, result.probability > 1 - SURE)
+
+
+def answers(result: Result, first_row: int = 0, all: bool = False) -> Iterator[Answer]:
+    """Unless `all`, a large library's absent substances are left out but for the few doubtful or flagged."""
+    doubts = doubtful(result)
+    masks = {flag: result.flags[flag] for flag in wording.by_gravity(result.flags) if result.flags[flag].any()}
+    by_substance = {flag: mask for flag, mask in masks.items() if mask.ndim == 2}
+    by_sample = {flag: mask.any(axis=1) if mask.ndim == 2 else mask for flag, mask in masks.items()}
+    all = all or len(result.substances) <= SMALL_LIBRARY
+    mentioned = result.present | doubts | all
+    for mask in by_substance.values():
+        mentioned = mentioned | mask
+    names, units = (list(map(wording.plain, texts)) for texts in (result.substances, result.units))
+    figures = [getattr(result, key) for key in FIGURES]
+    confused, leftover = result.notes.get("confused_with"), result.notes.get("leftover_bands")
+
+    def finding(row: int, place: int) -> Finding:
+        return Finding(
+            place,
+            names[place],
+            units[place],
+            result.present.item(row, place),
+            doubts.item(row, place),
+            [flag for flag, mask in by_substance.items() if mask[row, place]],
+            _note(confused, row, place),
+            *[values.item(row, place) for values in figures],
+        )
+
+    for row, name in enumerate(result.samples):
+        places = mentioned[row].nonzero()[0]
+        if not all and len(places) > MOST_ABSENT:
+            places = places[np.lexsort((-result.probability[row, places], ~result.present[row, places]))]
+            places = places[: result.present[row].sum() + MOST_ABSENT]
+        flags = [flag for flag, mask in by_sample.items() if mask[row]]
+        yield Answer(
+            first_row + row,
+            wording.plain(name),
+            sorted((finding(row, place) for place in places.tolist()), key=_rank),
+            flags,
+            [flag for flag in flags if flag not in by_substance],
+            result.unexplained.item(row),
+            _note(leftover, row, 0),
+        )
+
+
+def _rank(finding: Finding) -> tuple[bool, float, float]:
+    return not finding.present, -finding.share if finding.share > 0 else 0, -finding.probability
+
+
+def _note(notes: NDArray[Any] | None, row: int, place: int) -> str:
+    if notes is None:
+        return ""
+    return wording.plain(notes[row] if notes.ndim == 1 else notes[row, place]).replace("; ", ";").replace(";", ", ")

@@ -1,0 +1,167 @@
+"""Plotly figures as plain dictionaries, which serve both a notebook and the report."""
+
+import html
+from collections.abc import Mapping
+from itertools import cycle
+from typing import Any
+
+import numpy as np
+
+from sersplat.data.explanation import Explanation, Fit
+from sersplat.data.spectra import Floats, Spectra
+from sersplat.report import wording
+from sersplat.report.maps import Grid, Layer
+
+Chart = dict[str, Any]
+
+# Told apart with the common kinds of colour blindness: Okabe and Ito's colours, then Tol's.
+COLOURS = ["#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#882255", "#999933", "#332288"]
+INK, GREY, RULE, ALARM = "#1c2530", "#98a2ae", "#e6e9ed", "#c2410c"
+BLUES = [[0, "#f4f8fc"], [0.5, "#6aaed6"], [1, "#08407c"]]
+SHIFT = "Raman shift (cm⁻¹)"
+MOST_POINTS = 4000
+MOST_SERIES = 24
+MOST_MARKS = 5
+
+
+def label(text: object, longest: int = 48) -> str:
+    """Plotly reads tags, `$` formulas and `%{}` fields in its labels. As entities they stay text."""
+    whole = wording.plain(text)
+    cut = whole if len(whole) <= longest else f"{whole[: longest // 2]}…{whole[-longest // 2 + 1 :]}"
+    return html.escape(cut, quote=False).replace("$", "&#36;").replace("%", "&#37;")
+
+
+def axis(title: str = "", **more: Any) -> Chart:
+    style = {"gridcolor": RULE, "zerolinecolor": GREY, "linecolor": GREY, "automargin": True}
+    return {"title": {"text": label(title), "standoff": 6}, **style, **more}
+
+
+def named_axis(title: str, names: list[str], **more: Any) -> Chart:
+    """Ticks by number, so that names which look like numbers or dates, or are cut to the same text, stay apart."""
+    return axis(title, tickvals=list(range(len(names))), ticktext=[*map(label, names)], showgrid=False, **more) | {
+        "zeroline": False
+    }
+
+
+def chart(traces: list[Chart], height: int, **layout: Any) -> Chart:
+    style = {
+        "height": height,
+        "margin": {"l": 55, "r": 15, "t": 30, "b": 42},
+        "font": {"family": "system-ui, sans-serif", "size": 12, "color": INK},
+        "colorway": COLOURS,
+        "plot_bgcolor": "white",
+        "legend": {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom"},
+        "hoverlabel": {"namelength": -1},
+    }
+    return {"data": traces, "layout": style | layout}
+
+
+def line(name: str, x: Floats, y: Floats, colour: str, width: float = 1.3, **more: Any) -> Chart:
+    x, y = _thinned(np.asarray(x, dtype=float), np.asarray(y, dtype=float))
+    style = {"color": colour, "width": width}
+    return {"type": "scatter", "mode": "lines", "name": label(name), "x": x, "y": y, "line": style, **more}
+
+
+def spectra_chart(spectra: Spectra, height: int = 380) -> Chart:
+    traces = [
+        line(name, spectra.shifts, values, colour)
+        for name, values, colour in zip(spectra.names, spectra.intensities, cycle(COLOURS))
+    ]
+    return chart(traces, height, xaxis=axis(SHIFT), yaxis=axis("intensity"))
+
+
+def fit_chart(fit: Fit, colours: Mapping[str, str] | None = None, height: int = 400) -> Chart:
+    """The spectrum with its fit; each substance with its supporting bands; the residual with the leftover bands."""
+    x, components = fit.shifts, dict(fit.components)
+    smallest = sorted(components, key=lambda name: -np.nansum(np.abs(components[name])))[len(COLOURS) :]
+    rest = sum(components.pop(name) for name in smallest)
+    traces = [
+        line("measured", x, fit.measured, GREY, 1.8),
+        line("fit", x, fit.fitted, INK, 1),
+        line("background", x, fit.background, GREY) | {"line": {"color": "#66707c", "width": 1, "dash": "dot"}},
+    ]
+    for (name, values), colour in zip(components.items(), COLOURS, strict=False):
+        colour = (colours or {}).get(name, colour)
+        traces.append(line(name, x, values, colour, yaxis="y2"))
+        traces += _marks(f"bands of {name}", fit.bands.get(name, []), x, values, colour, "y2")
+    if smallest:
+        traces.append(line(f"{len(smallest)} more", x, np.asarray(rest), GREY, yaxis="y2"))
+    traces.append(line("residual", x, fit.residual, "#66707c", 1, yaxis="y3", showlegend=False))
+    traces += _marks("leftover bands", fit.leftover_bands, x, fit.residual, ALARM, "y3")
+    middle = {"yaxis2": axis("substances", domain=[0.24, 0.56], nticks=4)} if components else {}
+    return chart(
+        traces,
+        height,
+        xaxis=axis(SHIFT, anchor="y3", showgrid=False, ticks="outside", range=[float(x[0]), float(x[-1])]),
+        yaxis=axis("intensity", domain=[0.61 if components else 0.36, 1], nticks=5),
+        yaxis3=axis("residual", domain=[0, 0.18 if components else 0.3], nticks=3),
+        **middle,
+    )
+
+
+def explanation_chart(explanation: Explanation, height: int = 300) -> Chart:
+    traces = []
+    for (name, series), colour in zip(list(explanation.series.items())[:MOST_SERIES], cycle(COLOURS)):
+        x, y = (np.asarray(values, dtype=float) for values in series)
+        if explanation.style == "points":
+            step = len(x) // MOST_POINTS + 1
+            marker = {"color": colour, "size": 7, "opacity": 0.8, "symbol": len(traces) // len(COLOURS)}
+            traces.append(line(name, x[::step], y[::step], colour, mode="markers", marker=marker))
+        elif explanation.style == "sticks":
+            tallest = np.sort(np.argsort(-np.abs(y))[: MOST_POINTS // 3])
+            traces.append(line(name, np.repeat(x[tallest], 3), np.outer(y[tallest], [0, 1, np.nan]).ravel(), colour, 2))
+        else:
+            traces.append(line(name, x, y, colour))
+    shown = f" (first {MOST_SERIES} of {len(explanation.series):,} series)" * (len(explanation.series) > MOST_SERIES)
+    xaxis = axis(explanation.x_label + shown)
+    return chart(traces, height, xaxis=xaxis, yaxis=axis(explanation.y_label), showlegend=True)
+
+
+def map_chart(grid: Grid, layer: Layer, height: int = 290) -> Chart:
+    image = layer.image(grid)
+    trace = {
+        "type": "heatmap",
+        "x": grid.x.tolist(),
+        "y": grid.y.tolist(),
+        "z": image,
+        "zmin": 0,
+        "zmax": float(np.nanmax(image, initial=0)) or 1,
+        "colorscale": "Viridis",
+        "colorbar": {"thickness": 10, "outlinewidth": 0, "xpad": 2, "ypad": 0},
+        "hovertemplate": f"x %{{x}}, y %{{y}}<br>{label(layer.figure)} about %{{z:.2g}}<extra></extra>",
+    }
+    style = {"showgrid": False, "zeroline": False, "constrain": "domain"}
+    # True to scale, unless that would leave a line scan too thin to see.
+    to_scale = {"scaleanchor": "x"} if 0.1 * np.ptp(grid.x) < np.ptp(grid.y) < 10 * np.ptp(grid.x) else {}
+    yaxis = axis("y", **style, **to_scale, autorange="reversed" if grid.downwards else True)
+    return chart([trace], height, xaxis=axis("x", **style), yaxis=yaxis, margin={"l": 45, "r": 5, "t": 22, "b": 38})
+
+
+def _marks(name: str, shifts: list[float], x: Floats, y: Floats, colour: str, yaxis: str) -> list[Chart]:
+    at = [float(shift) for shift in shifts[:MOST_MARKS]]
+    trace = {
+        "type": "scatter",
+        "mode": "markers+text",
+        "name": label(name),
+        "x": at,
+        "y": np.interp(at, x, np.nan_to_num(y)).tolist(),
+        "text": [f"{shift:.0f}" for shift in at],
+        "textposition": "top center",
+        "textfont": {"size": 10, "color": colour},
+        "marker": {"color": colour, "size": 4},
+        "cliponaxis": False,
+        "showlegend": False,
+        "yaxis": yaxis,
+    }
+    return [trace] if at else []
+
+
+def _thinned(x: Floats, y: Floats) -> tuple[Floats, Floats]:
+    """The lowest and highest point of each stretch, so that no narrow band is lost."""
+    if len(x) <= MOST_POINTS:
+        return x, y
+    width = -(-2 * len(x) // MOST_POINTS)
+    stretches = np.pad(y, (0, -len(y) % width), constant_values=np.nan).reshape(-1, width)
+    ends = [np.nan_to_num(stretches, nan=np.inf).argmin(axis=1), np.nan_to_num(stretches, nan=-np.inf).argmax(axis=1)]
+    kept = np.unique(np.array(ends) + width * np.arange(len(stretches)))
+    return x[kept], y[kept]

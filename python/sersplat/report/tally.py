@@ -1,0 +1,87 @@
+"""Counts over any number of samples, in memory that grows with the library alone."""
+
+from collections import Counter
+
+import numpy as np
+
+from sersplat.data.result import Result
+from sersplat.report import wording
+from sersplat.report.answers import doubtful
+from sersplat.report.wording import Table, counted
+
+
+class Tally:
+    """Add each chunk of one analysis. The arrays have a value for each substance."""
+
+    def __init__(self) -> None:
+        self.samples = self.empty = self.flagged = self.doubtful = self.simulated = 0
+        self.flags = Counter[str]()
+        self.substances: list[str] = []
+
+    def add(self, result: Result) -> None:
+        if not self.samples:
+            self.substances, self.units = result.substances, result.units
+            self.found, self.doubts = np.zeros((2, len(self.substances)), dtype=np.int64)
+            self.shares = np.zeros(len(self.substances))
+            self.least, self.most = np.full((2, len(self.substances)), np.nan)
+        flagged = np.zeros(len(result), dtype=bool)
+        for flag, mask in result.flags.items():
+            raised = mask.any(axis=1) if mask.ndim == 2 else mask
+            flagged |= raised
+            self.flags += {flag: int(raised.sum())}  # type: ignore[arg-type]
+        doubts = doubtful(result)
+        self.samples += len(result)
+        self.flagged += int(flagged.sum())
+        self.doubtful += int(doubts.any(axis=1).sum())
+        self.empty += int((~result.present.any(axis=1)).sum())
+        self.simulated += count_simulated(result)
+        self.found += result.present.sum(axis=0)
+        self.doubts += doubts.sum(axis=0)
+        cells = np.nonzero(result.present)
+        np.add.at(self.shares, cells[1], result.share[cells])
+        np.fmin.at(self.least, cells[1], result.amount[cells])
+        np.fmax.at(self.most, cells[1], result.amount[cells])
+
+    @property
+    def commonest(self) -> list[int]:
+        """The places of the substances found anywhere, most often found first."""
+        return np.argsort(-self.found, kind="stable")[: np.count_nonzero(self.found)].tolist()
+
+    def headline(self) -> str:
+        names = [wording.plain(self.substances[place]) for place in self.commonest]
+        found = f"{wording.listed(names, 5)} found" if names else "No substance of the library found"
+        return f"{found} in {counted(self.samples, 'sample')}"
+
+    def cautions(self) -> str:
+        counts = {"flagged": self.flagged, "uncertain": self.doubtful, "with nothing found": self.empty}
+        return ", ".join(f"{count:,} {what}" for what, count in counts.items() if count)
+
+    def substance_table(self, most: int) -> Table:
+        """Those found, then those that were only possible."""
+        places = np.lexsort((-self.doubts, -self.found))[: np.count_nonzero(self.found + self.doubts)].tolist()
+        rows = [self._substance_row(place) for place in places[:most]]
+        header = ["substance", "found in", "of samples", "uncertain in", "mean share", "amounts"]
+        notes = [f"{len(places) - most:,} rarer substances are not listed."] if len(places) > most else []
+        if never := [wording.plain(self.substances[place]) for place in np.flatnonzero(self.found == 0)]:
+            notes.append(f"Found in no sample: {wording.listed(never, 8)}.")
+        return Table("Substances", header, rows, tuple(header[1:5]), " ".join(notes))
+
+    def flag_table(self) -> Table:
+        rows = [[wording.plain(f), f"{self.flags[f]:,}", wording.meaning(f)] for f in wording.by_gravity(self.flags)]
+        return Table("Flags", ["flag", "samples", "meaning"], rows, ("samples",))
+
+    def _substance_row(self, place: int) -> list[str]:
+        found, least, most = int(self.found[place]), self.least[place], self.most[place]
+        amounts = wording.span(least, most) if least < most else wording.number(least)
+        return [
+            wording.plain(self.substances[place]),
+            f"{found:,}",
+            wording.percent(found / self.samples),
+            f"{self.doubts[place]:,}",
+            wording.percent(self.shares[place] / found) if found else "",
+            amounts and f"{amounts} {wording.plain(self.units[place])}".rstrip(),
+        ]
+
+
+def count_simulated(result: Result) -> int:
+    return result.metadata["origin"].tolist().count("simulated") if "origin" in result.metadata else 0
