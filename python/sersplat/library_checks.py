@@ -1,30 +1,23 @@
-"""What a library holds, and what in it deserves a second look.
-
-Spectra are compared by the cosine of their band shapes over the range that both cover, which neither a
-baseline nor the scale changes.
-"""
+"""What a library holds, and what in it deserves a second look."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.ndimage import gaussian_filter1d
 
-from sersplat import kernels
 from sersplat.data.library import BLANK, Library
 from sersplat.data.spectra import Floats, Spectra
 from sersplat.pipeline.damage import screen
+from sersplat.similarity import band_shapes, consensus, most_similar, without_background
 
 ALIKE = 0.97
 """Two substances at least this similar are reported as a pair."""
 MATCH = 0.8
 """A replicate this similar to another substance may be that substance."""
-
-# In cm⁻¹: the grid, the smoothing, the width of what counts as baseline, and where the laser line's wing ends.
-_STEP, _SMOOTH, _BASELINE, _LOWEST = 3.0, 4.0, 25.0, 200.0
-_BLOCK = 1024
+UNRELATED = 0.3
+"""A substance's only two replicates are both reported if they are less similar than this."""
 
 
 @dataclass(frozen=True)
@@ -78,13 +71,13 @@ def check_library(library: Library) -> LibraryCheck:
     shapes = band_shapes(library)
     typical, agreement = np.empty((len(names), shapes.shape[1]), np.float32), np.empty(len(labels))
     for place, rows in enumerate(members):
-        typical[place], agreement[rows] = _consensus(shapes[rows])
+        typical[place], agreement[rows] = consensus(shapes[rows])
 
     count = len(library.substances)
-    own = _without(typical[:count], typical[count]) if len(names) > count else typical
-    nearest, similarity = _nearest(own, own, np.arange(count))
+    own = without_background(typical[:count], typical[count]) if len(names) > count else typical
+    nearest, similarity = most_similar(own, own, np.arange(count))
     findings = [
-        *_replicate_findings(library, names, members, agreement, *_nearest(shapes, typical, labels)),
+        *_replicate_findings(library, names, members, agreement, *most_similar(shapes, typical, labels)),
         *_pair_findings(names, nearest, similarity),
     ]
     neighbours = [(names[k], float(s)) if s > 0 else ("", 0.0) for k, s in zip(nearest, similarity, strict=True)]
@@ -97,76 +90,6 @@ def check_library(library: Library) -> LibraryCheck:
     return LibraryCheck(substances, findings)
 
 
-def band_shapes(library: Library) -> Floats:
-    """(N, L) of unit length on one grid: each spectrum's smoothed slope less the local mean slope. NaN is unknown."""
-    start, stop = min(part.shifts[0] for part in library.parts), max(part.shifts[-1] for part in library.parts)
-    start = max(start, _LOWEST) if stop > 2 * _LOWEST else start
-    # Three times finer at first, so that smoothing averages the noise of every measured point.
-    fine = np.linspace(start, stop, int(np.clip(3 * (stop - start) / _STEP, 6, 15_000)))
-    shapes = []
-    for chunk in (chunk for part in library.parts for chunk in part.chunks(_BLOCK)):
-        despiked, _ = kernels.run(chunk.intensities, chunk.shifts, [{"name": "despike"}])
-        slope = np.diff(chunk.replace(intensities=despiked).on(fine).intensities)
-        slope = _smoothed(slope, 3 * _SMOOTH / _STEP, least=0.98)[:, ::3]
-        shapes.append(_unit(slope - _smoothed(slope, _BASELINE / _STEP, least=0.01)).astype(np.float32))
-    return np.concatenate(shapes)
-
-
-def _smoothed(values: Floats, sigma: float, least: float) -> Floats:
-    """A Gaussian mean of the known points, unknown itself where they hold less than `least` of the weight."""
-    known = ~np.isnan(values)
-    total = gaussian_filter1d(np.where(known, values, 0), sigma, mode="constant", truncate=3)
-    weight = gaussian_filter1d(known.astype(values.dtype), sigma, mode="constant", truncate=3)
-    return total / np.where(known & (weight >= least), weight, np.nan)
-
-
-def _unit(values: Floats) -> Floats:
-    length = np.sqrt(np.nansum(values**2, axis=-1, keepdims=True))
-    return values / np.where(length > 0, length, np.nan)
-
-
-def _consensus(shapes: Floats) -> tuple[Floats, Floats]:
-    """A substance's typical shape, and each replicate's similarity to that of the others (NaN if it has none)."""
-    values, known = np.nan_to_num(shapes), ~np.isnan(shapes)
-    voters = known.any(axis=1)
-    for _ in range(2):
-        votes, present = values * voters[:, None], known & voters[:, None]
-        with np.errstate(invalid="ignore", divide="ignore"):
-            typical = votes.sum(axis=0) / present.sum(axis=0)
-            others = np.where(present.sum(axis=0) > present, votes.sum(axis=0) - votes, np.nan)
-            others /= present.sum(axis=0) - present
-            both = known & ~np.isnan(others)
-            a, b = np.where(both, shapes, 0), np.where(both, others, 0)
-            agreement = (a * b).sum(axis=1) / np.sqrt((a * a).sum(axis=1) * (b * b).sum(axis=1))
-        if np.isfinite(agreement).sum() < 3:
-            break
-        # The second round leaves out the worst quarter, so that an outlier does not taint its mates.
-        voters &= ~(agreement < np.nanquantile(agreement, 0.25) - 1e-6)
-    return _unit(typical), agreement
-
-
-def _without(shapes: Floats, background: Floats) -> Floats:
-    """What is each substance's own, once the blank that all of them hold is taken out."""
-    direction = np.nan_to_num(background)
-    overlap = np.maximum(~np.isnan(shapes) @ direction**2, 1e-9)
-    return _unit(shapes - np.outer(np.nan_to_num(shapes) @ direction / overlap, direction))
-
-
-def _nearest(shapes: Floats, candidates: Floats, own: NDArray[np.intp]) -> tuple[NDArray[np.intp], Floats]:
-    """For each shape, the most similar candidate other than its own, and that similarity."""
-    nearest, similarity = np.zeros(len(shapes), np.intp), np.zeros(len(shapes))
-    b, b_known = np.nan_to_num(candidates).T, np.isfinite(candidates).astype(np.float32).T
-    for first in range(0, len(shapes), _BLOCK):
-        rows = slice(first, first + _BLOCK)
-        a, a_known = np.nan_to_num(shapes[rows]), np.isfinite(shapes[rows]).astype(np.float32)
-        # The share of each one's signal that lies where the other is known. A small overlap proves nothing.
-        shared = (a**2 @ b_known) * (a_known @ b**2)
-        cosines = np.where(shared > 0.2, a @ b / np.sqrt(np.maximum(shared, 0.2)), 0)
-        cosines[np.arange(len(a)), own[rows]] = 0
-        nearest[rows], similarity[rows] = cosines.argmax(axis=1), np.minimum(cosines.max(axis=1), 1)
-    return nearest, similarity
-
-
 def _replicate_findings(
     library: Library,
     names: list[str],
@@ -176,20 +99,25 @@ def _replicate_findings(
     resemblance: Floats,
 ) -> Iterator[Finding]:
     flags = {flag: np.concatenate([part.flags[flag] for part in library.parts]) for flag in ("no_signal", "saturated")}
-    files = library.metadata.get("file")
+    files, amounts = library.metadata.get("file"), library.metadata.get("amount")
+    mislabelled = (resemblance >= MATCH) & (resemblance - agreement > 0.05) & (1 - agreement > 3 * (1 - resemblance))
+    mislabelled &= rivals < len(library.substances)  # one that looks like the blank is only faint
     for name, rows in zip(names, members, strict=True):
         usual, limit = _usual_and_limit(agreement[rows])
+        if len(rows) == 2 and name != BLANK and not mislabelled[rows].any():
+            limit = UNRELATED
         for number, row in enumerate(rows, start=1):
             who = f"{name}, replicate {number}" + (f" ({files[row]})" if files is not None and files[row] else "")
             own, like, rival = agreement[row], resemblance[row], names[rivals[row]]
             if flags["no_signal"][row] or flags["saturated"][row]:
                 fault = "has no signal" if flags["no_signal"][row] else "is saturated"
                 yield Finding("damaged", name, number, None, f"{who} {fault}: measure it again")
-            if rival != BLANK and like >= MATCH and like - own > 0.05 and 1 - own > 3 * (1 - like):
+            if mislabelled[row]:
                 message = f"{who} looks like {rival} ({like:.2f}) more than like its mates ({own:.2f}): check its name"
                 yield Finding("mislabel", name, number, rival, message)
-            elif own < limit:
-                message = f"{who} is unlike its mates ({own:.2f}, where {usual:.2f} is usual): check or remove it"
+            elif own < limit and not (amounts is not None and _usual_at_its_amount(row, rows, amounts, agreement)):
+                among = f"its one mate ({own:.2f})" if len(rows) == 2 else f"its mates ({own:.2f}; usually {usual:.2f})"
+                message = f"{who} is unlike {among}: check or remove it"
                 yield Finding("outlier", name, number, None, message)
 
 
@@ -202,6 +130,12 @@ def _usual_and_limit(agreement: Floats) -> tuple[float, float]:
     # Misfits spread by factors, as the noise does along a dilution series. Four times the median is never odd.
     limit = middle + max(np.log(4), 3 * 1.48 * np.median(abs(misfit - middle)))
     return 1 - np.exp(middle), min(1 - np.exp(limit), MATCH)
+
+
+def _usual_at_its_amount(row: int, rows: NDArray[np.intp], amounts: NDArray[Any], agreement: Floats) -> bool:
+    """The faint end of a dilution series is noisy and mostly background, which is no fault of one replicate."""
+    mates = rows[amounts[rows] == amounts[row]]
+    return len(mates) >= 3 and agreement[row] >= _usual_and_limit(agreement[mates])[1]
 
 
 def _pair_findings(names: list[str], nearest: NDArray[np.intp], similarity: Floats) -> Iterator[Finding]:

@@ -36,11 +36,10 @@ pub fn push_row<'a>(out: &mut Vec<u8>, cells: impl Iterator<Item = Cell<'a>>, se
     out.push(b'\n');
 }
 
-fn push_float(out: &mut Vec<u8>, value: impl std::fmt::Debug) {
-    write!(out, "{value:?}").expect("a Vec takes any write");
-    if out.ends_with(b".0") {
-        out.truncate(out.len() - 2);
-    }
+fn push_float(out: &mut Vec<u8>, value: impl ryu::Float) {
+    let mut buffer = ryu::Buffer::new();
+    let digits = buffer.format(value);
+    out.extend_from_slice(digits.strip_suffix(".0").unwrap_or(digits).as_bytes());
 }
 
 fn push_text(out: &mut Vec<u8>, text: &str) {

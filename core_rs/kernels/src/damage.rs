@@ -144,7 +144,8 @@ fn mask_saturation(row: &mut [f64]) -> bool {
     if longest < SHORTEST_PLATEAU {
         return false;
     }
-    // Coarse rounding, repeated points and median filters leave flat stretches on lower bands too.
+    // Coarse rounding, repeated points and median filters leave flat stretches on lower bands too,
+    // or ties all along the spectrum.
     let band = bottom + 0.1 * (top - bottom)..level;
     let other_ties = row
         .chunk_by(|a, b| a == b)
@@ -153,6 +154,12 @@ fn mask_saturation(row: &mut [f64]) -> bool {
         .map(<[f64]>::len)
         .any(|tie| tie >= SHORTEST_PLATEAU && 2 * tie > longest)
     {
+        return false;
+    }
+    let tied = row
+        .windows(2)
+        .filter(|pair| pair[0] == pair[1] && pair[0] > bottom && pair[0] < level);
+    if longest < 2 * SHORTEST_PLATEAU && 4 * tied.count() > row.len() {
         return false;
     }
     // The smallest step that the file can show: one count, or its fifth significant figure.
