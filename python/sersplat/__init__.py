@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from sersplat.files.truth import read_truth as read_truth
     from sersplat.kernels import nnls as nnls
     from sersplat.kernels import set_threads as set_threads
+    from sersplat.library_checks import check_library as check_library
     from sersplat.pipeline.estimate import estimate_library as estimate_library
     from sersplat.pipeline.method import Method as Method
 
@@ -32,6 +33,7 @@ _HOMES = {
     "Spectra": "data.spectra",
     "Truth": "data.mixtures",
     "analyze": "api",
+    "check_library": "library_checks",
     "estimate_library": "pipeline.estimate",
     "evaluate": "evaluation",
     "nnls": "kernels",

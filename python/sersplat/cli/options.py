@@ -79,7 +79,7 @@ def open_source(paths: Sequence[Path], settings: Settings, laser: float | None, 
     from sersplat.files.reading import Source
 
     reader = settings.single("reader")
-    return Source(paths, laser=laser, reader=reader and reader.plugin, locate=locate)
+    return Source(paths, laser=laser, reader=reader and reader.plugin, locate=locate, options=settings.options)
 
 
 def read_library(paths: list[Path] | None, laser: float | None) -> Library:

@@ -9,6 +9,9 @@ from numpy.typing import NDArray
 
 from sersplat.data.spectra import Bools, Floats
 
+FRACTION = "fraction"
+"""The unit of amounts that sum to 1."""
+
 
 @dataclass(frozen=True)
 class Evidence:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import unicodedata
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from os import PathLike
@@ -14,12 +15,12 @@ from sersplat.data.spectra import Floats, Spectra, join_columns
 from sersplat.errors import InputError
 
 BLANK = "blank"
-MAX_SUBSTANCES = 20_000
+MAX_SUBSTANCES = 10_000
 
 
 def name_key(name: str) -> str:
-    """Names that differ only in case or outer spaces are the same name."""
-    return name.strip().casefold()
+    """Names that differ only in case, outer spaces or Unicode form are the same name."""
+    return unicodedata.normalize("NFKC", name).strip().casefold()
 
 
 class Library:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from sersplat.data.evidence import Calls, Evidence
+from sersplat.data.evidence import FRACTION, Calls, Evidence
 from sersplat.data.result import Result
 from sersplat.data.spectra import Bools, Floats, Spectra
 from sersplat.errors import warn
@@ -28,7 +28,7 @@ def assemble(
 
     scale = np.ones(len(spectra))
     if evidence.amount is not None:
-        if (dilution := positive(spectra.metadata, "dilution")) is not None:
+        if (dilution := positive(spectra.metadata, "dilution")) is not None and FRACTION not in (evidence.units or ()):
             scale = np.nan_to_num(dilution, nan=1.0)
         for reason, rows in () if evidence.relative else obstacles.items():
             warn(f"amounts are withheld because {reason}")

@@ -113,6 +113,6 @@ class Settings:
 
     def check_used(self, choices: Sequence[Choice]) -> None:
         """Refuse options that would change nothing."""
-        used = {choice.name for choice in (*choices, *self.named("reader"))}
+        used = {choice.name for choice in choices} | {reader.entry.name for reader in registry().of_kind("reader")}
         if idle := [name for name in self.options if name not in used]:
             raise UsageError(f"options are set for {idle[0]}, which is not in use: add --plugin {idle[0]}")

@@ -1,6 +1,6 @@
 """Everything that a plugin needs beyond `sersplat` and `sersplat.kernels`."""
 
-from sersplat.data.evidence import Calls, Evidence
+from sersplat.data.evidence import FRACTION, Calls, Evidence
 from sersplat.data.explanation import Explanation, Fit
 from sersplat.data.library import Library, name_key
 from sersplat.data.mixtures import Mixtures
@@ -14,6 +14,7 @@ from sersplat.plugin.training import Training
 
 __all__ = [
     "API_VERSION",
+    "FRACTION",
     "Bools",
     "Calls",
     "Chain",
