@@ -31,10 +31,10 @@ class TwoStageOptions(Options):
     smallest: int = Field(0, ge=0, description="Fewest substances in an answer. The paper's is 2.")
     largest: int | None = Field(None, ge=1, description="Most substances in an answer; no limit by default.")
     proposed: int = Field(10, ge=0, description="Most substances that stage one proposes. The paper's is 2.")
-    gain: float = Field(0.01, gt=0, lt=1, description="Least relative fall in error that a substance must bring.")
+    gain: float = Field(0.008, gt=0, lt=1, description="Least relative fall in error that a substance must bring.")
     ratio: float = Field(0.05, gt=0, lt=1, description="Least part of the fitted weights that it must have.")
     crowding: float = Field(
-        0.3, ge=0, le=1, description="With K > 3 substances, `gain` grows as (K / 3) to this power."
+        0.5, ge=0, le=1, description="With K > 3 substances, `gain` grows as (K / 3) to this power."
     )
     explained: float = Field(
         0.25, ge=0, lt=1, description="Least part of the signal, beyond the blank's, that an answer must explain."
