@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from sersplat.cluster import connected
 from sersplat.data.library import Library
 from sersplat.data.mixtures import FilePath, Mixtures
 from sersplat.data.result import Result
@@ -57,10 +58,13 @@ def analyze(
     *,
     group_by: str | None = None,
     dilution: float | None = None,
+    scheduler: Any = None,
     **training: Any,
 ) -> Result:
     """`train`, which takes the further arguments, and then `Method.analyze`."""
-    return train(library, plugins, **training).analyze(samples, group_by=group_by, dilution=dilution)
+    with connected(scheduler) as client:
+        method = train(library, plugins, **training)
+        return method.analyze(samples, group_by=group_by, dilution=dilution, scheduler=client)
 
 
 def preprocess(samples: Samples, plugins: Chain, *, options: PluginOptions | None = None) -> Spectra:

@@ -36,6 +36,9 @@ def analyze(
     seed: o.Seed = None,
     device: o.Device = "auto",
     threads: o.Threads = None,
+    scheduler: Annotated[
+        str | None, Option(metavar="ADDRESS", help="Spread the work over a Dask cluster that you trust.")
+    ] = None,
 ) -> None:
     """Say what is in each sample.
 
@@ -48,6 +51,7 @@ def analyze(
     """
     from sersplat.api import train
     from sersplat.cli.deliver import deliver
+    from sersplat.cluster import connected
     from sersplat.pipeline.method import Method
 
     if bool(library) == bool(method):
@@ -60,11 +64,12 @@ def analyze(
 
     def results() -> Iterator[Result]:
         """Lazy, so that an output that cannot be written is refused before any training."""
-        if method:
-            trained = Method.load(method, device)
-        else:
-            trained = train(o.read_library(library, laser), config=settings, device=device)
-        yield from trained.stream(source, group_by=group_by, dilution=dilution)
+        with connected(scheduler) as client:
+            if method:
+                trained = Method.load(method, device)
+            else:
+                trained = train(o.read_library(library, laser), config=settings, device=device)
+            yield from trained.stream(source, group_by=group_by, dilution=dilution, scheduler=client)
 
     deliver(results(), output, report, all, o.given(spectra, library, method, config))
     report_reading(source)

@@ -1,7 +1,7 @@
 """The forms in which the API takes spectra, libraries and known mixtures."""
 
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import groupby
 from os import PathLike
 from typing import Any, TypeAlias
@@ -16,19 +16,24 @@ from sersplat.errors import InputError
 Samples: TypeAlias = Spectra | FilePath | Iterable[Any]
 """Spectra, a pandas frame, a file or a folder, or several of these."""
 
+Reading: TypeAlias = Callable[[Any], Iterator[Spectra]]
+"""How a `Source` is gone through: `iter`, or with a cluster's help."""
 
-def as_chunks(samples: Samples, locate: bool = False) -> Iterator[Spectra]:
+
+def as_chunks(samples: Samples, locate: bool = False, read: Reading = iter) -> Iterator[Spectra]:
     """A file that cannot be read is an error here; a `Source` passed in keeps its own list of them."""
+    from sersplat.files.reading import Source
+
+    if isinstance(samples, Source):
+        samples = read(samples)
     if isinstance(samples, np.ndarray):
         raise InputError("an array has no Raman shifts: pass sersplat.Spectra(intensities, shifts)")
     single = isinstance(samples, Spectra | str | PathLike) or _is_frame(samples) or not isinstance(samples, Iterable)
     items: Any = [samples] if single else samples
     for are_paths, run in groupby(items, key=lambda item: isinstance(item, str | PathLike)):
         if are_paths:
-            from sersplat.files.reading import Source
-
             source = Source(list(run), locate=locate)
-            yield from source
+            yield from read(source)
             if source.failures:
                 raise InputError(source.failures[0])
         else:

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from sersplat.cluster import spread
 from sersplat.data.evidence import Evidence
 from sersplat.data.explanation import Explanation, Fit
 from sersplat.data.library import Library
@@ -20,7 +22,7 @@ from sersplat.pipeline.acquisition import Acquisition
 from sersplat.pipeline.assemble import assemble
 from sersplat.pipeline.audit import audited
 from sersplat.pipeline.damage import screen
-from sersplat.pipeline.inputs import Samples, as_chunks
+from sersplat.pipeline.inputs import Reading, Samples, as_chunks
 from sersplat.pipeline.plan import Plan, Stage
 from sersplat.plugin.kinds import Decision, Model, Simulator
 
@@ -69,23 +71,34 @@ class Method:
 
         return load_method(Path(path), device)
 
-    def analyze(self, samples: Samples, *, group_by: str | None = None, dilution: float | None = None) -> Result:
+    def analyze(
+        self, samples: Samples, *, group_by: str | None = None, dilution: float | None = None, scheduler: Any = None
+    ) -> Result:
         """`samples` are Spectra, a frame, or files and folders.
 
         `group_by` pools spots by "folder", a metadata column or "re:PATTERN" on their names.
         `dilution` multiplies the amounts of samples that have no metadata of that name.
+        `scheduler` is a Dask cluster to work on: its address, or a client or cluster object.
         """
-        parts = list(self.stream(samples, group_by=group_by, dilution=dilution))
+        parts = list(self.stream(samples, group_by=group_by, dilution=dilution, scheduler=scheduler))
         if not parts:
             raise InputError("there are no spectra to analyse")
         result = Result.concat(parts)
         return replace(result, shape=samples.shape) if isinstance(samples, Spectra) and not group_by else result
 
     def stream(
-        self, samples: Samples, *, group_by: str | None = None, dilution: float | None = None
+        self, samples: Samples, *, group_by: str | None = None, dilution: float | None = None, scheduler: Any = None
     ) -> Iterator[Result]:
         """As `analyze`, a result for each chunk, so that memory does not grow with the input."""
-        chunks: Iterable[Spectra] = map(screen, self._pieces(as_chunks(samples, locate=group_by == "folder")))
+        chunks = partial(self._prepared, samples, group_by, dilution)
+        if scheduler is None:
+            return map(self.judge, chunks(iter))
+        return spread(self, scheduler, chunks)
+
+    def _prepared(
+        self, samples: Samples, group_by: str | None, dilution: float | None, read: Reading
+    ) -> Iterator[Spectra]:
+        chunks: Iterator[Spectra] = map(screen, self._pieces(as_chunks(samples, group_by == "folder", read)))
         if dilution is not None:
             if not 0 < dilution < np.inf:
                 raise UsageError(f"dilution must be a factor above 0, not {dilution!r}")
@@ -94,7 +107,7 @@ class Method:
             from sersplat.pipeline.grouping import pooled
 
             chunks = pooled(map(self.acquisition.scaled, chunks), group_by)
-        return map(self._judge, chunks)
+        return chunks
 
     def check_range(self, spectra: Spectra) -> None:
         """Refuse spectra that share too little of their range with the references."""
@@ -130,7 +143,8 @@ class Method:
             self.check_range(chunk)
             yield from chunk.chunks(max(16, CHUNK_VALUES // max(len(chunk.shifts), 4 * len(self.substances))))
 
-    def _judge(self, spectra: Spectra) -> Result:
+    def judge(self, spectra: Spectra) -> Result:
+        """One chunk as `stream` has screened it: the part of the work that a cluster's workers do."""
         plan, scaled = self.plan, self.acquisition.scaled(spectra)
         evidence = self._predict(plan.model, scaled)
         calls = self.decision.decide(evidence, plan.decision.view(scaled))

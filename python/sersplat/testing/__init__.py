@@ -76,4 +76,5 @@ def check_plugin(
             failures[str(check)] = error
     if failures:
         lines = [f"{check}: {e if isinstance(e, AssertionError) else repr(e)}" for check, e in failures.items()]
-        raise AssertionError("\n  ".join([f"{name} fails {len(lines)} check(s):", *lines])) from [*failures.values()][0]
+        first = next(iter(failures.values()))
+        raise AssertionError("\n  ".join([f"{name} fails {len(lines)} check(s):", *lines])) from first

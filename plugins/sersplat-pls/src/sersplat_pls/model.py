@@ -6,6 +6,7 @@ import numpy as np
 from pydantic import Field
 
 from sersplat.plugin import (
+    FRACTION,
     Bools,
     Chain,
     Evidence,
@@ -25,6 +26,7 @@ STEP = 2.0  # cm⁻¹
 WINDOW = 11  # points in the derivative
 BAND = 20.0  # cm⁻¹
 SPARE_COMPONENTS = 12
+LEAST_CALLED = 1.5  # times the doubt; the simulator's traces would else pull the cut down into the noise
 SUREST = 0.99  # simulated mixtures cannot vouch for more about measured ones
 
 
@@ -74,7 +76,7 @@ class Pls(Model):
             amount_low=np.maximum(amount - margin, 0),
             amount_high=amount + margin,
             units=[self.unit] * amount.shape[1],
-            relative=self.unit == "fraction",
+            relative=self.unit == FRACTION,
             flags={"extrapolated": amount - margin > self.calibration.highest},
         )
 
@@ -123,8 +125,7 @@ class Pls(Model):
             raise InputError("pls needs mixtures with and without each substance: let the simulator make blanks")
         fitted = LogisticRegression().fit(self._strength(self._slopes(spectra)).reshape(-1, 1), there.ravel())
         slope, intercept = fitted.coef_.item(), fitted.intercept_.item()
-        # However well simulated traces were found, an estimate within its own doubt is no call.
-        return np.array([slope, min(intercept, -slope * np.arcsinh(1))])
+        return np.array([slope, min(intercept, -slope * np.arcsinh(LEAST_CALLED))])
 
 
 def _scaled(slopes: Floats) -> tuple[Floats, Floats]:

@@ -1,0 +1,160 @@
+"""What runs on the user's machine: it reads, names and cuts the input as ever, and takes the results back in order."""
+
+from __future__ import annotations
+
+import warnings
+from collections import deque
+from collections.abc import Callable, Iterator
+from concurrent.futures import CancelledError
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import dask.config
+from distributed import Client, Future, KilledWorker
+from distributed.comm import CommClosedError
+
+from sersplat.cluster import tasks
+from sersplat.cluster.tasks import Outcome
+from sersplat.data.result import Result
+from sersplat.data.spectra import Spectra
+from sersplat.errors import SersplatError, warn
+from sersplat.files.reading import Source
+from sersplat.pipeline.method import Method
+
+MOST_IN_FLIGHT = 128
+PATIENCE = 10.0  # seconds without a result before asking whether any worker is left
+SMALL_FILE = 1 << 20  # bytes
+BATCH_BYTES, BATCH_FILES = 4 << 20, 256
+
+
+def judged(client: Client, method: Method, chunks: Callable[[Any], Iterator[Spectra]]) -> Iterator[Result]:
+    job = Job(client, method)
+    try:
+        with job.registered():
+            yield from job.results(chunks(job.read))
+    except KilledWorker as error:
+        raise SersplatError("one worker after another died on the same chunk: give them more memory") from error
+    except Exception as error:
+        if client.status == "running" and not isinstance(error, CancelledError | CommClosedError):
+            raise
+        raise SersplatError("the Dask scheduler was lost, or cancelled the work: run it again") from error
+
+
+class Job:
+    """One analysis. A task carries its own input, so the scheduler can give it to another worker if one dies."""
+
+    def __init__(self, client: Client, method: Method) -> None:
+        self.client, self.method, self.run = client, method, tasks.Run(method)
+        self.warned: set[tuple[str, type[Warning]]] = set()
+        self.window = 0
+
+    @contextmanager
+    def registered(self) -> Iterator[None]:
+        name = self.run.name
+        tasks.own_runs.add(name)
+        try:
+            self.client.register_plugin(tasks.Sweeper(name, self.client.id))
+            # A worker that dies just now fails to answer; its successor gets the method on joining.
+            with suppress(OSError):
+                self.client.register_plugin(self.run)
+            self._count_workers()
+            yield
+        finally:
+            tasks.own_runs.discard(name)
+            for unregister in (self.client.unregister_worker_plugin, self.client.unregister_scheduler_plugin):
+                if self.client.status == "running":
+                    with suppress(OSError, ValueError):
+                        unregister(name)
+
+    def results(self, chunks: Iterator[Spectra]) -> Iterator[Result]:
+        """Reading runs ahead of the results, so its warnings and errors are held back until their turn."""
+        waiting: deque[tuple[Outcome, Future | None]] = deque()
+        more = True
+        while more or waiting:
+            while more and len(waiting) < self.window:
+                read = Outcome.of(lambda: next(chunks, None))
+                more = read.value is not None
+                waiting.append((read, self._submit(tasks.judge, read.value) if more else None))
+            read, future = waiting.popleft()
+            spectra = self._replay(read)
+            if future is not None:
+                result = self._replay(self._await(future))
+                self._count_workers()
+                yield replace(result, spectra=(spectra,), method=self.method)
+
+    def read(self, source: Source) -> Iterator[Spectra]:
+        """Iterate over a source while workers parse its small files, which are sent to them whole."""
+        load, parsed = source.load, self._parsed(source)
+
+        def fetch(path: Path) -> Iterator[Spectra]:
+            chunks = next((chunks for file, chunks in parsed if file == path), None)
+            return load(path) if chunks is None else iter(chunks)
+
+        vars(source)["load"] = fetch
+        try:
+            yield from source
+        finally:
+            del vars(source)["load"]
+
+    def _parsed(self, source: Source) -> Iterator[tuple[Path, list[Spectra] | None]]:
+        waiting: deque[tuple[dict[Path, bool], Future | None]] = deque()
+        batches = _batches(source.files)
+        while True:
+            while len(waiting) < self.window and (batch := next(batches, None)):
+                files = [(path.name, content) for path, content in batch.items() if content]
+                future = self._submit(tasks.parse, files, source.laser, source.reader) if files else None
+                waiting.append(({path: bool(content) for path, content in batch.items()}, future))
+            if not waiting:
+                return
+            sent, future = waiting.popleft()
+            found: Iterator[Any] = iter(())
+            # Whatever went wrong there, reading the files here gives the answer of a local run.
+            with suppress(Exception):
+                found = iter(self._await(future) if future is not None else ())
+            yield from ((path, next(found, None) if was_sent else None) for path, was_sent in sent.items())
+
+    def _submit(self, task: Callable[..., Any], *arguments: Any) -> Future:
+        with dask.config.set({"distributed.admin.large-graph-warning-threshold": "1GB"}):
+            return self.client.submit(task, self.run.name, *arguments, pure=False)
+
+    def _await(self, future: Future) -> Any:
+        while True:
+            try:
+                return future.result(PATIENCE)
+            except TimeoutError:
+                self._count_workers()
+
+    def _count_workers(self) -> None:
+        """Two tasks a worker keep each busy, and bound this machine's memory whatever the size of the input."""
+        workers = len(self.client.nthreads())
+        if not workers and self.window != 2:
+            warn("the Dask scheduler has no workers: waiting for one to join")
+        self.window = min(2 * workers + 2, MOST_IN_FLIGHT)
+
+    def _replay(self, outcome: Outcome) -> Any:
+        for warning in outcome.warnings:
+            if warning not in self.warned:
+                self.warned.add(warning)
+                warnings.warn(*warning, stacklevel=2)
+        if outcome.error:
+            raise outcome.error
+        return outcome.value
+
+
+def _batches(paths: list[Path]) -> Iterator[dict[Path, bytes]]:
+    """Files with their content; empty for one that is large, no regular file, or unreadable."""
+    batch: dict[Path, bytes] = {}
+    size = 0
+    for path in paths:
+        batch[path] = b""
+        with suppress(OSError):
+            if path.is_file() and path.stat().st_size <= SMALL_FILE:
+                batch[path] = path.read_bytes()
+        size += len(batch[path])
+        if size >= BATCH_BYTES or len(batch) == BATCH_FILES:
+            yield batch
+            batch, size = {}, 0
+    if batch:
+        yield batch

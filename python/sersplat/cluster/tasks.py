@@ -1,0 +1,138 @@
+"""What runs on the cluster."""
+
+from __future__ import annotations
+
+import threading
+import warnings
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+from uuid import uuid4
+
+from distributed import Scheduler, SchedulerPlugin, WorkerPlugin, get_worker
+
+import sersplat
+from sersplat import kernels
+from sersplat.data.spectra import Spectra
+from sersplat.errors import PluginError, SersplatError
+from sersplat.files.method_file import method_bytes
+from sersplat.files.reading import Source
+from sersplat.pipeline.method import Method
+from sersplat.plugin.registry import registry
+
+# Plugins need not be thread-safe, and catching warnings is not, so a worker does one task at a time on all its threads.
+_TURN = threading.Lock()
+own_runs: set[str] = set()
+"""The runs of which this process is the client."""
+
+
+@dataclass
+class Outcome:
+    """What a call gave or raised, and what it warned of on the way."""
+
+    value: Any = None
+    error: Exception | None = None
+    warnings: list[tuple[str, type[Warning]]] = field(default_factory=list)
+
+    @classmethod
+    def of(cls, call: Callable[[], Any]) -> Outcome:
+        outcome = cls()
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("always")
+            try:
+                outcome.value = call()
+            except (SersplatError, OSError) as error:
+                outcome.error = error
+        outcome.warnings = [(str(warning.message), warning.category) for warning in caught]
+        return outcome
+
+
+class Run(WorkerPlugin):
+    """The method as JSON and tensors. The scheduler hands it to each worker once, also to one that joins later."""
+
+    def __init__(self, method: Method) -> None:
+        self.name = f"sersplat-{uuid4().hex}"
+        self.content, self.device, self.versions = method_bytes(method), method.model.device, _versions(method)
+        self.readers = _readers()
+
+    @cached_property
+    def method(self) -> Method:
+        """Loaded by the first task, since `setup` would hold up the worker's heartbeat."""
+        with TemporaryDirectory() as folder:
+            (path := Path(folder, "method")).write_bytes(self.content)
+            try:
+                method = Method.load(path, self.device)
+            except SersplatError as error:
+                cause = str(error).removeprefix(f"{path}: ")
+                raise PluginError(f"on the worker {get_worker().address}, {cause}") from None
+        for package, version in _versions(method).items():
+            if version != self.versions.get(package):
+                raise PluginError(
+                    f"the worker {get_worker().address} has {package} {version}, and this machine has "
+                    f"{self.versions.get(package)}: install the same version on both"
+                )
+        return method
+
+
+class Sweeper(SchedulerPlugin):
+    """Takes a run's method off the cluster if its client is killed or cut off."""
+
+    def __init__(self, run: str, client: str) -> None:
+        self.name, self.client = run, client
+
+    def remove_client(self, scheduler: Scheduler, client: str) -> None:
+        if client == self.client:
+            scheduler.remove_plugin(self.name)
+            if self.name in scheduler.worker_plugins:
+                scheduler.loop.add_callback(scheduler.unregister_worker_plugin, None, self.name)
+
+
+def judge(name: str, spectra: Spectra) -> Outcome:
+    """The result goes back without the spectra and the method, which the client has."""
+    return _in_turn(name, lambda run: replace(run.method.judge(spectra), spectra=(), method=None))
+
+
+def parse(name: str, files: Sequence[tuple[str, bytes]], laser: float | None, reader: Any) -> list[Any]:
+    """The chunks of each file, or None for one that the client must read itself.
+
+    A file that fails or warns here is left to the client, whose messages then name its real path.
+    """
+
+    def read(run: Run, file: str, content: bytes) -> list[Spectra] | None:
+        if run.readers != _readers():
+            return None
+        with TemporaryDirectory() as folder:
+            (path := Path(folder, file)).write_bytes(content)
+            return list(Source([path], laser=laser, reader=reader).load(path))
+
+    outcomes = [_in_turn(name, lambda run, file=file: read(run, *file)) for file in files]
+    return [None if outcome.warnings else outcome.value for outcome in outcomes]
+
+
+def _in_turn(name: str, work: Callable[..., Any]) -> Outcome:
+    worker = get_worker()
+    run = worker.plugins[name]
+    with _TURN:
+        if name in own_runs:
+            # A worker in the client's own process shares its threads and its warnings.
+            return Outcome(work(run))
+        before = kernels.threads()
+        kernels.set_threads(worker.state.nthreads)
+        try:
+            return Outcome.of(lambda: work(run))
+        finally:
+            kernels.set_threads(before)
+
+
+def _versions(method: Method) -> dict[str, str]:
+    choices = [choice for stage in method.plan.stages.values() for choice in (stage.choice, *stage.view.choices)]
+    return {choice.installed.package: choice.installed.version for choice in choices} | {
+        "sersplat": sersplat.__version__
+    }
+
+
+def _readers() -> set[tuple[str, str, str]]:
+    return {(plugin.entry.name, plugin.package, plugin.version) for plugin in registry().of_kind("reader")}
