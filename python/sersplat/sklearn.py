@@ -114,7 +114,8 @@ class _Estimator(_OnSpectra):
 
     def fit(self, X: Any = None, y: Any = None) -> Self:
         """Without y, the library alone makes the method."""
-        library, known = as_library(self.library), {}
+        library = as_library(self.library)
+        known: dict[str, Any] = {}
         self.substances_ = list(library.substances if self.substances is None else self.substances)
         if y is not None:
             self.substances_ = _labels(y) or self.substances_ or [f"y{k}" for k in range(_table(y).shape[1])]
@@ -202,7 +203,7 @@ class MixtureClassifier(ClassifierMixin, _Estimator):
             return super()._lessons(library, known)
         # As standards, ones and zeros would pass for amounts.
         held, names = known.amounts > 0, np.array(known.substances)
-        lacking = held.any(axis=0) & [place is None for place in library.places(known.substances)]
+        lacking = held.any(axis=0) & np.array([place is None for place in library.places(known.substances)])
         if lacking.any():
             alone = held & lacking & (held.sum(axis=1, keepdims=True) == 1)
             if alone.any(axis=0)[lacking].all():
@@ -211,7 +212,7 @@ class MixtureClassifier(ClassifierMixin, _Estimator):
             else:
                 estimated = estimate_library(known).spectra.replace(metadata={})
                 references = estimated[np.isin(estimated.names, names[lacking])]
-            blanks = known.spectra[~held.any(axis=1)]
+            blanks = known.spectra[held.sum(axis=1) == 0]
             library = Library(*library.parts, references, blanks.replace(names=[BLANK] * len(blanks)))
         return library, {"validation": known}
 

@@ -120,11 +120,11 @@ class Job:
             return self.client.submit(task, self.run.name, *arguments, pure=False)
 
     def _await(self, future: Future) -> Any:
-        while True:
-            try:
+        while not future.done():
+            with suppress(TimeoutError):
                 return future.result(PATIENCE)
-            except TimeoutError:
-                self._count_workers()
+            self._count_workers()
+        return future.result()
 
     def _count_workers(self) -> None:
         """Two tasks a worker keep each busy, and bound this machine's memory whatever the size of the input."""

@@ -164,4 +164,5 @@ class Method:
         return evidence
 
     def __repr__(self) -> str:
-        return f"<Method: {self.plan.model.choice.name}, {self.plan.decision.choice.name}, {len(self.substances):,} substances>"
+        model, decision = self.plan.model.choice.name, self.plan.decision.choice.name
+        return f"<Method: {model}, {decision}, {len(self.substances):,} substances>"

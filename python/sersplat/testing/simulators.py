@@ -57,7 +57,7 @@ def labels_match_spectra(subject: Subject) -> None:
     pure = _simulate(subject, 8 * len(amounts), amounts=np.repeat(amounts, 8, axis=0)).spectra.on(shifts)
     means = pure.intensities.reshape(len(amounts), 8, -1).mean(axis=1)
     slopes = [np.nan_to_num(values[:, 5:] - values[:, :-5]) for values in (means, library.means)]
-    nearest = np.corrcoef(*slopes)[: len(amounts), len(amounts) :].argmax(axis=1)
+    nearest = np.corrcoef(np.vstack(slopes))[: len(amounts), len(amounts) :].argmax(axis=1)
     for name, place in zip(library.substances, nearest, strict=True):
         expect(library.substances[place] == name, f"simulated {name} looks like {library.substances[place]}")
 

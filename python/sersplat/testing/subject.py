@@ -15,6 +15,7 @@ from sersplat.data.mixtures import Mixtures
 from sersplat.pipeline.method import Method
 from sersplat.pipeline.plan import Stage
 from sersplat.pipeline.settings import DEFAULT_MODEL
+from sersplat.plugin.kinds import Chain
 from sersplat.plugin.registry import registry
 from sersplat.testing import specimens
 
@@ -32,7 +33,7 @@ class Subject:
     def train(self, library: Library, standards: Mixtures | None = None) -> Method:
         # A decision must work with any model, so it does not get the one that it asks for.
         model = [DEFAULT_MODEL] if self.installed.kind == "decision" else []
-        plugins = [{"name": self.name, **self.options}, *model]
+        plugins: Chain = [{"name": self.name, **self.options}, *model]
         return api.train(library, plugins, standards=standards, audit=False, device="cpu", cache=False)
 
     def stage(self, method: Method) -> Stage:

@@ -38,8 +38,8 @@ def state_is_plain_data(subject: Subject) -> None:
 def survives_a_method_file(subject: Subject) -> None:
     """A saved and loaded method answers exactly alike, and can be saved again."""
     alike(_answers(subject, subject.method), _answers(subject, subject.reloaded), "a restored plugin answers otherwise")
-    states = [subject.stage(method).plugin.state() for method in (subject.method, subject.reloaded)]
-    alike(*states, "a restored plugin has another state")
+    trained, restored = [subject.stage(method).plugin.state() for method in (subject.method, subject.reloaded)]
+    alike(trained, restored, "a restored plugin has another state")
 
 
 def is_seeded(subject: Subject) -> None:

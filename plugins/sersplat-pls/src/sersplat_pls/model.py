@@ -5,6 +5,7 @@ from __future__ import annotations
 import numpy as np
 from pydantic import Field
 
+from sersplat import plugin
 from sersplat.plugin import (
     FRACTION,
     Bools,
@@ -14,7 +15,6 @@ from sersplat.plugin import (
     InputError,
     Library,
     Model,
-    Options,
     Spectra,
     State,
     Training,
@@ -33,7 +33,7 @@ SUREST = 0.99  # simulated mixtures cannot vouch for more about measured ones
 class Pls(Model):
     """Partial least squares, trained on simulated mixtures, and on standards where there are some."""
 
-    class Options(Options):
+    class Options(plugin.Options):
         components: int | None = Field(
             None, ge=1, le=500, description="By default 12 more than the substances. With standards, the most to try."
         )

@@ -52,7 +52,7 @@ class Regression:
         gaps = np.isnan(features)
         filled, doubt = np.where(gaps, 0, features), np.zeros((len(features), len(self.targets)))
         alike: dict[bytes, list[int]] = {}
-        for row in np.flatnonzero(gaps.any(axis=1)):
+        for row in np.flatnonzero(gaps.any(axis=1)).tolist():
             alike.setdefault(gaps[row].tobytes(), []).append(row)
         for rows in alike.values():
             # The likeliest scores given the points that are there tell what the others would have been.

@@ -5,7 +5,8 @@ from typing import Literal
 import numpy as np
 from pydantic import Field, field_validator
 
-from sersplat.plugin import Bools, Floats, Options, Preprocessor, Spectra
+from sersplat import plugin
+from sersplat.plugin import Bools, Floats, Preprocessor, Spectra
 
 MAD_TO_SIGMA = 1.4826
 BLOCK_VALUES = 1 << 18  # the transform holds two copies of its input for each level
@@ -14,7 +15,7 @@ BLOCK_VALUES = 1 << 18  # the transform holds two copies of its input for each l
 class Wavelet(Preprocessor):
     """Remove noise by wavelet shrinkage, and keep the height of narrow bands."""
 
-    class Options(Options):
+    class Options(plugin.Options):
         wavelet: str = Field("sym4", description="An orthogonal wavelet of PyWavelets, such as db4, sym8 or coif2.")
         levels: int = Field(4, ge=1, le=8, description="Noise up to about 2^levels points wide is removed.")
         threshold: float = Field(3.0, ge=0, description="In standard deviations of each spectrum's own noise.")
