@@ -1,14 +1,138 @@
-"""Tables of known amounts."""
+"""Tables of what samples are known to hold."""
 
-from typing import Any
+import re
+from pathlib import Path
 
 import numpy as np
 
+from sersplat._core import reading as core
+from sersplat.data.library import name_key
 from sersplat.data.mixtures import Truth
-from sersplat.files.layout import read_columns
+from sersplat.errors import InputError
+from sersplat.files.folders import AnyPath
+from sersplat.files.layout.labels import key_of, split_quantity, split_unit
+from sersplat.files.layout.named import read_columns, separator_of
+
+Columns = dict[str, list[str]]
+
+_OTHER_FORMATS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".parquet", ".json")
+_ANSWERS = dict.fromkeys(["true", "yes", "y", "present", "x", "+", "wahr", "vrai"], "1")
+_ANSWERS |= dict.fromkeys(["false", "no", "n", "absent", "", "-", "–", "falsch", "faux"], "0")
+# Brackets in a name, as in iron(III) or poly(styrene), are no unit.
+_UNIT = re.compile(
+    r"[mµμunpf]?M|pp[mbt]v?|(wt|vol|mol|w/w|v/v|w/v)?\.? ?%( ?(w/w|v/v|w/v))?|([mµμunpk]?(mol|g|[lL])|[wv])(/| per )\w+"
+    r"|[mµμunpk]?(mol|g) ?[a-zA-Zµμ]+(-1|⁻¹)|[mµμunp]?(mol|g)|\w* ?fraction|CFU.*"
+)
 
 
-def read_truth(path: Any) -> Truth:
-    columns = read_columns(path)
-    samples = columns.pop("sample")
-    return Truth(samples, list(columns), np.array(list(columns.values()), dtype=float).T)
+def read_truth(path: AnyPath) -> Truth:
+    """`sample`, then a column for each substance with its amount, or with whether it is present.
+
+    An empty cell is none of the substance. The unit may stand in a column `unit`, the labels or the cells.
+    """
+    try:
+        if Path(path).suffix.lower() not in _OTHER_FORMATS:
+            return _truth(read_columns(path), separator_of(path))
+        from sersplat.files.tables import read_table
+
+        return _truth({label: [_text(cell) for cell in cells] for label, cells in read_table(path).items()}, ",")
+    except InputError as error:
+        raise InputError(str(error) if str(error).startswith(str(path)) else f"{path}: {error}") from None
+
+
+def _text(cell: object) -> str:
+    return "" if cell is None or cell != cell else str(cell)
+
+
+def _truth(columns: Columns, separator: str) -> Truth:
+    columns = dict(columns)
+    samples = _take(columns, "sample", "name") or columns.pop("", None)
+    if not samples:
+        raise InputError("it needs a column `sample`, a column for each substance, and a row for each sample")
+    columns.pop("", None)
+    units = set(_take(columns, "unit") or [])
+    if any(key_of(label)[0] == "substance" for label in columns):
+        samples, columns = _widened(samples, columns)
+    if samples[0] == "" and all(_UNIT.fullmatch(cells[0].strip("()[]")) or not cells[0] for cells in columns.values()):
+        units |= {cells[0].strip("()[]") for cells in columns.values()}
+        samples, columns = samples[1:], {label: cells[1:] for label, cells in columns.items()}
+    columns = {label: cells for label, cells in columns.items() if not _is_remarks(label, cells)}
+    if not columns or not samples:
+        raise InputError("it needs a column of amounts for each substance, and a row for each sample")
+    labels = [_substance(label) for label in columns]
+    substances = [name for name, _ in labels]
+    _check_distinct(samples, "sample")
+    _check_distinct([name_key(name) for name in substances], "substance")
+
+    cells = [cell for row in zip(*columns.values(), strict=True) for cell in row]
+    parts = [(_ANSWERS.get(cell.lower()) or _amount(cell)) for cell in cells]
+    values, _ = core.numbers([part if isinstance(part, str) else part[0] for part in parts], separator, None)
+    if not (values >= 0).all() or np.isinf(values).any():
+        row, column = divmod(int(np.argmin((values >= 0) & np.isfinite(values))), len(substances))
+        raise InputError(
+            f"{samples[row]!r} has {cells[row * len(substances) + column]!r} of {substances[column]!r}: "
+            "write an amount of 0 or more, or true or false. If it is not known, delete the sample's row"
+        )
+    units |= {unit for _, unit in labels} | {part[1] for part in parts if not isinstance(part, str)}
+    units = {unit.replace("μ", "µ") for unit in units if unit}
+    if len(units) > 1:
+        raise InputError(f"it mixes the units {' and '.join(sorted(units))}: give every amount in one")
+    return Truth(samples, substances, values.reshape(len(samples), -1), "".join(units))
+
+
+def _take(columns: Columns, *keys: str) -> list[str] | None:
+    label = next((label for key in keys for label in columns if key_of(label)[0] == key), None)
+    return None if label is None else columns.pop(label)
+
+
+def _widened(samples: list[str], columns: Columns) -> tuple[list[str], Columns]:
+    """From a row for each sample and substance, with its `amount` or with only what is present."""
+    substances = _take(columns, "substance") or []
+    unit = next((key_of(label)[1] for label in columns if key_of(label)[0] == "amount"), "")
+    present = next((cells for label, cells in columns.items() if name_key(label) == "present"), None)
+    given = _take(columns, "amount")
+    if given is None and present is None and not all(_is_remarks(*column) for column in columns.items()):
+        raise InputError("beside `sample` and `substance` it needs a column `amount`")
+    amounts = given if given and any(given) else present or ["1"] * len(samples)
+    rows = {sample: row for row, sample in enumerate(dict.fromkeys(samples))}
+    wide: dict[str, tuple[str, list[str]]] = {}
+    for sample, substance, amount in zip(samples, substances, amounts, strict=True):
+        if substance:
+            _, cells = wide.get(name_key(substance)) or wide.setdefault(
+                name_key(substance), (substance, [""] * len(rows))
+            )
+            if cells[rows[sample]]:
+                raise InputError(f"{sample!r} has two rows for {substance!r}: delete one")
+            cells[rows[sample]] = amount
+    return list(rows), {f"{name} ({unit})" if _UNIT.fullmatch(unit) else name: cells for name, cells in wide.values()}
+
+
+def _substance(label: str) -> tuple[str, str]:
+    name, unit = split_unit(label)
+    return (name, unit) if _UNIT.fullmatch(unit) else (label, "")
+
+
+def _amount(cell: str) -> tuple[str, str]:
+    number, unit = split_quantity(cell)
+    return (number, unit) if _UNIT.fullmatch(unit) else (cell, "")
+
+
+def _is_remarks(label: str, cells: list[str]) -> bool:
+    """A column of notes, dates or places, in which no cell is an amount."""
+    if re.fullmatch(r"notes?|comments?|remarks?|date|operator|file|folder|replicate|batch|well", name_key(label)):
+        return True
+    filled = {cell for cell in cells if cell}
+    if any(cell.lower() in _ANSWERS for cell in filled):
+        return False
+    numbers = [_amount(cell)[0] for cell in filled]
+    wordy = core.numbers(numbers, ",", ".")[1] & core.numbers(numbers, ",", ",")[1]
+    return bool(filled) and wordy.all() and not any(re.match(r"[<>~≈]? ?[\d.,]+ ?\D*$", cell) for cell in filled)
+
+
+def _check_distinct(names: list[str], what: str) -> None:
+    seen = set()
+    for name in names:
+        if not name or name in seen:
+            cause = f"the {what} {name!r} stands twice: keep one" if name else f"a {what} has no name: fill it in"
+            raise InputError(cause)
+        seen.add(name)

@@ -1,10 +1,11 @@
 """Files to spectra."""
 
+from sersplat.builtin.readers.binary import ENTRIES
 from sersplat.plugin import Entry, hookimpl
 
-_TEXT = (".csv", ".tsv", ".txt", ".tab", ".dat", ".asc", ".prn", ".dpt", ".xy", ".rruff")
+_TEXT = (".csv", ".tsv", ".txt", ".tab", ".dat", ".asc", ".ascii", ".prn", ".dpt", ".xy", ".rruff")
 
 
 @hookimpl
 def sersplat_readers() -> list[Entry]:
-    return [Entry("text", f"{__name__}.text:Text", api=1, suffixes=_TEXT)]
+    return [Entry("text", f"{__name__}.text:Text", api=1, suffixes=_TEXT), *ENTRIES]

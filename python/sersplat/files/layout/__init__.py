@@ -1,16 +1,12 @@
-"""Tables of cells to spectra, by their shape."""
+"""Tables of cells to spectra, by their shape.
 
-import csv
-from pathlib import Path
+`table` is a table's first look and its rows. `shapes` tells whether its spectra run along `rows` or down the columns,
+where `roles` says what each column holds and `sweeps` cuts them into spectra. `headers`, `labels` and `notes` read its
+words. `named` reads a table that holds no spectra, as named columns.
+"""
 
-from sersplat.errors import InputError
-from sersplat.files.layout.cells import unescape
+from sersplat.files.layout.grids import grid_columns, grid_spectra
+from sersplat.files.layout.named import read_columns, to_numbers
+from sersplat.files.layout.table import NoSpectraError
 
-
-class NoSpectraError(InputError):
-    """The file holds nothing like a table of spectra."""
-
-
-def read_columns(path: Path) -> dict[str, list[str]]:
-    with Path(path).open(newline="", encoding="utf-8-sig") as file:
-        return {name: [unescape(cell) for cell in cells] for name, *cells in zip(*csv.reader(file), strict=True)}
+__all__ = ["NoSpectraError", "grid_columns", "grid_spectra", "read_columns", "to_numbers"]

@@ -1,0 +1,71 @@
+//! Many files of two columns at once: the usual folder of an instrument's exports.
+
+use std::path::{Path, PathBuf};
+
+use super::sheet::Sheet;
+use crate::pool;
+
+const MAX_SIZE: u64 = 1 << 18;
+const MIN_POINTS: usize = 16;
+
+/// Consecutive files with the same separator and the same first column.
+pub struct Run {
+    /// The place of the first of them among the paths.
+    pub first: usize,
+    pub separator: u8,
+    /// Each file's lines above its numbers, each with its line break.
+    pub headings: Vec<String>,
+    pub axis: Vec<f64>,
+    /// A row for each file.
+    pub intensities: Vec<f64>,
+}
+
+/// Leaves out every file that is not plainly one ordered axis with its intensities.
+pub fn pairs(paths: &[PathBuf], mark: Option<u8>) -> Vec<Run> {
+    let files = paths.iter().enumerate();
+    let files = pool::map(
+        files,
+        paths.len() * 50_000,
+        || (),
+        |(), (place, path)| read(place, path, mark),
+    );
+    let mut runs: Vec<Run> = Vec::new();
+    for file in files.into_iter().flatten() {
+        let follows = |run: &&mut Run| {
+            run.first + run.headings.len() == file.first
+                && run.separator == file.separator
+                && run.axis == file.axis
+        };
+        match runs.last_mut().filter(follows) {
+            Some(run) => {
+                run.headings.extend(file.headings);
+                run.intensities.extend(file.intensities);
+            }
+            None => runs.push(file),
+        }
+    }
+    runs
+}
+
+fn read(first: usize, path: &Path, mark: Option<u8>) -> Option<Run> {
+    let mut sheet = Sheet::open(path, mark, MAX_SIZE).ok()?;
+    let heading = sheet
+        .head(sheet.start)
+        .iter()
+        .flat_map(|line| [line, "\n"])
+        .collect();
+    let values = sheet.next_block(vec![false; 2], false).ok()??.values;
+    let column =
+        |place: usize| -> Vec<f64> { values.chunks_exact(2).map(|row| row[place]).collect() };
+    let axis = column(0);
+    let ordered = axis.is_sorted_by(|a, b| a < b) || axis.is_sorted_by(|a, b| a > b);
+    // A first row apart from the rest may be a header, such as the `0,1` of pandas.
+    let adjoins = || (axis[1] - axis[0]).abs() < 4.0 * (axis[2] - axis[1]).abs();
+    (axis.len() >= MIN_POINTS && ordered && adjoins()).then(|| Run {
+        first,
+        separator: sheet.separator(),
+        headings: vec![heading],
+        axis,
+        intensities: column(1),
+    })
+}

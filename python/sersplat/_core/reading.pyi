@@ -1,0 +1,41 @@
+from collections.abc import Sequence
+from os import PathLike
+from typing import final
+
+import numpy as np
+from numpy.typing import NDArray
+
+@final
+class Sheet:
+    """A table in a text file. `mark` is the decimal mark, or None to find it."""
+
+    start: int
+    """The line of `head` that is read next; at first, the first row of numbers."""
+    @staticmethod
+    def open(path: str | PathLike[str], mark: str | None) -> Sheet: ...
+    @staticmethod
+    def of_tabbed(text: str) -> Sheet: ...
+    @property
+    def separator(self) -> str:
+        """A space stands for any run of spaces and tabs."""
+    @property
+    def mark(self) -> str | None:
+        """The decimal mark, if the numbers show it."""
+    def head(self, count: int) -> list[str]:
+        """The first lines that are not blank."""
+    def glance(self) -> tuple[NDArray[np.float64], NDArray[np.uintp]]:
+        """The first rows, with NaN for all but numbers, and each column's count of text cells."""
+    def next_block(self, is_text: Sequence[bool], across: bool) -> tuple[NDArray[np.float64], list[list[str]]] | None:
+        """The next rows' numbers and text columns. `across` says that a spectrum runs along a row."""
+
+def split(line: str, separator: str) -> list[str]: ...
+def records(path: str | PathLike[str], separator: str, limit: int | None) -> list[tuple[int, list[str]]]:
+    """The number and the cells of each line that is not blank."""
+
+def numbers(cells: Sequence[str], separator: str, mark: str | None) -> tuple[NDArray[np.float64], NDArray[np.bool_]]:
+    """The cells' values, NaN where they have none, and which of them are text."""
+
+def pairs(
+    paths: Sequence[str | PathLike[str]], mark: str | None
+) -> list[tuple[int, str, list[str], NDArray[np.float64], NDArray[np.float64]]]:
+    """Runs of two-column files on one axis: the first one's place, separator, headings, axis and intensities."""

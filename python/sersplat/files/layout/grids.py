@@ -1,0 +1,68 @@
+"""Cells that come from elsewhere than a text file: a worksheet, a Parquet table, an array."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sersplat._core import reading as core
+from sersplat.data.spectra import Spectra
+from sersplat.files.layout.named import named_columns
+from sersplat.files.layout.shapes import read_sheet
+from sersplat.files.layout.table import CHUNK_VALUES, Block, Hints
+
+Grid = Iterable[Sequence[Any]]
+
+
+def grid_spectra(cells: Grid | NDArray[Any], laser: float | None = None) -> Iterator[Spectra]:
+    """The spectra in rows of cells, titles and header included, found as in a text file."""
+    if isinstance(cells, np.ndarray) and cells.dtype.kind in "fiu":
+        return read_sheet(_Array(cells), Hints(laser))
+    return read_sheet(core.Sheet.of_tabbed("".join(_line(row) + "\n" for row in cells)), Hints(laser))
+
+
+def grid_columns(cells: Grid) -> dict[str, list[str]]:
+    return named_columns([(number, [_text(cell) for cell in row]) for number, row in enumerate(cells, 1)])
+
+
+def _text(cell: Any) -> str:
+    if isinstance(cell, float):
+        text = str(cell).removesuffix(".0")
+        return "" if text == "nan" else text
+    return "" if cell is None else str(cell).strip()
+
+
+def _line(row: Sequence[Any]) -> str:
+    return "\t".join(
+        '"' + cell.strip().replace('"', '""') + '"' if isinstance(cell, str) else _text(cell) for cell in row
+    )
+
+
+class _Array:
+    """An array of numbers as a sheet."""
+
+    separator, mark = "\t", "."
+
+    def __init__(self, values: NDArray[Any]) -> None:
+        self.values = values
+        self.rows = CHUNK_VALUES // max(values.shape[1], 1) + 4
+        # A row with an empty corner is a header.
+        self.start = int(values.size > 0 and bool(np.isnan(values[0, 0])))
+
+    def head(self, count: int) -> list[str]:
+        return [_line(row) for row in self.values[:count].tolist()]
+
+    def glance(self) -> tuple[NDArray[np.float64], NDArray[np.uintp]]:
+        top = self.values[self.start : self.start + self.rows].astype(np.float64)
+        return np.where(np.isfinite(top), top, np.nan), np.zeros(top.shape[1], dtype=np.uintp)
+
+    def next_block(self, is_text: Sequence[bool], across: bool) -> Block | None:
+        rows = self.values[self.start : self.start + self.rows]
+        self.start += self.rows
+        text = np.zeros(rows.shape[1], dtype=bool)
+        text[: len(is_text)] = is_text
+        numbers = rows[:, : len(is_text)][:, ~text[: len(is_text)]].astype(np.float64)
+        return (
+            (numbers, [[_text(cell) for cell in column] for column in rows[:, text].T.tolist()]) if len(rows) else None
+        )

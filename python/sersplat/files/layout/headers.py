@@ -1,0 +1,103 @@
+"""The labels above columns of shifts and intensities."""
+
+import re
+from collections.abc import Sequence
+from functools import lru_cache
+
+import numpy as np
+
+from sersplat._core import reading as core
+from sersplat.files.axes import unit_of
+from sersplat.files.escaping import unescape
+from sersplat.files.layout.labels import key_of, split_unit, words
+
+_AXIS = re.compile(
+    r"(raman ?|rel\w* |abs\w* )?(shifts?|wave ?num\w*|wave ?len\w*|wellen\w+|wave|wn|lambda|x ?axis|x|pixels?|px"
+    r"|channels?|frequency|energy|raman|1 ?/ ?cm|cm\W{0,3}[1¹]|cm⁻¹|nm|m?ev)(?![a-z]).{0,12}"
+)
+# The later a pattern, the more finished the intensities. Those of the first are no spectrum of the sample.
+_GRADES = [
+    re.compile(pattern + r"( ?\d*)")
+    for pattern in (
+        r"(dark|reference|sample|background|baseline|%? ?tr?|transmi\w+|absorbance|irradiance.*|.*correction ratio"
+        r"|std( ?dev)?|stdev|sd|sem|standard deviation|err(or)?|y ?err(or)?|uncertainty|noise|fit|residuals?)",
+        r"(raw( data| intensity| counts)?)",
+        r"((raman )?intens\w*|int|counts?|(ccd )?cts|signal|spectrum|scope|value|y|mean|average)",
+        r"(dark subtracted|processed|scope corrected.*|corrected)",
+    )
+]
+_UNITS_ONLY = re.compile(r"[(\[].*[)\]]|a\.? ?u\.?|arb.*|counts?|cnt|.*\bcts|cps|adu|", re.IGNORECASE)
+PEAKS = re.compile(r"fwhm|assignment|\bpeak (pos|cent|height|area|no)|\bwidth\b|\barea\b", re.IGNORECASE)
+
+
+@lru_cache(maxsize=4096)
+def axis_rank(label: str) -> float:
+    """How directly a label names Raman shifts; 0 if it names no axis."""
+    name, unit = split_unit(label)
+    if not (_AXIS.fullmatch(words(name).strip("([")) or unit_of(unit) == "cm-1") or key_of(label)[0] == "laser":
+        return 0
+    ranks = {"cm-1": 4, "shift": 4, "nm": 3, "wavelength": 3, "eV": 3, "meV": 3, "pixel": 0.5}
+    return ranks.get(unit_of(label), 1.5) + ("shift" in label.lower())
+
+
+def grade_of(label: str) -> int | None:
+    """How finished the intensities that a label names are; None if it may be a sample's name."""
+    name = words(split_unit(label)[0])
+    return next((grade for grade, pattern in enumerate(_GRADES) if pattern.fullmatch(name)), None)
+
+
+def label_rows(above: Sequence[str], separator: str, width: int) -> list[list[str]]:
+    """The header: a row of labels, and any rows of units or comments between it and the numbers."""
+    rows: list[list[str]] = []
+    for line in reversed(above[-4:]):
+        if not line.strip("-=_*+~:|,; \t"):
+            continue
+        row = _fitted(line, separator, width)
+        if row is None:
+            break
+        rows.insert(0, row)
+        if row[0] and not all(map(_is_unit, row[1:])):
+            break
+    return rows
+
+
+def _is_unit(cell: str) -> bool:
+    return bool(_UNITS_ONLY.fullmatch(cell)) or (len(cell) < 12 and unit_of(cell) in ("cm-1", "nm"))
+
+
+def _fitted(line: str, separator: str, width: int) -> list[str] | None:
+    """The line as a label for each column, if it can be that. Headers are often separated otherwise than rows."""
+    line = line.lstrip("#%") if separator != " " else line.lstrip("#% \t")
+    own = core.split(line, separator)
+    others = (re.split(pattern, line.strip()) for pattern in (r"\t+| {2,}", r"[,;]", r"\s+(?![(\[])"))
+    for cells in (own, [cell for cell in own if cell], *others):
+        if len(cells) >= width and not any(cells[width:]):
+            cells = [unescape(cell.strip().lstrip("#")) for cell in cells[:width]]
+            first = next((cell for cell in cells if cell), "")
+            # `Laser,785` is a note. Numbers label spectra only beside an axis's label or an empty corner.
+            numbers = np.isfinite(core.numbers(cells, ",", ".")[0]) | np.isfinite(core.numbers(cells, ",", ",")[0])
+            is_note = first.endswith(("=", ":")) or (numbers[1:].all() and cells[0] and not axis_rank(first))
+            return None if is_note else cells
+    # R's header has no cell for the row names.
+    return ["", *own] if line.startswith('"') and len(own) == width - 1 else None
+
+
+def unit_of_pair(above: Sequence[str], separator: str, noted_unit: str) -> str | None:
+    """The unit of the first of two columns; None if the header leaves a doubt that it is their axis."""
+    rows = label_rows(above, separator, 2)
+    first, second = first_labels(rows, 2)
+    plain = not axis_rank(second) and (axis_rank(first) or not first) and not PEAKS.search(f"{first} {second}")
+    return axis_unit(rows, 0, above, noted_unit) if plain else None
+
+
+def first_labels(rows: list[list[str]], width: int) -> list[str]:
+    return [next((cell for cell in column if cell), "") for column in zip(*rows, strict=True)] or [""] * width
+
+
+def axis_unit(rows: list[list[str]], column: int, above: Sequence[str], noted_unit: str) -> str:
+    label = " ".join(row[column] for row in rows)
+    if above and not rows:
+        # A last line may name the axis without fitting the columns: `Wavelength in nm against counts`.
+        line = above[-1].lstrip("#%; \t")
+        label = line if axis_rank(line.partition(" ")[0]) and not re.search(r"\d{3}", line) else ""
+    return label if unit_of(label) else noted_unit

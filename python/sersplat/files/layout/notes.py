@@ -1,0 +1,65 @@
+"""The lines of `key: value` that instruments write above a table."""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from sersplat.files.layout.labels import SCALES, key_of, split_quantity, words
+
+MAX_LINES = 2000
+
+# Only lines with one of these words are worth taking apart.
+_NOTE = re.compile(
+    r"laser|excit|expos|gration|acq|accum|multiply|dilut|amount|conc|unit|xaxis|axistype|pos|^\W*[xyz] ?[(\[]",
+    re.IGNORECASE,
+)
+_KEY_VALUE = re.compile(r'[\s#"]*([^=:;,\t"]{1,60})[=:;,\t"\s]*[=:;,\t][\s"]*(.{1,80}?)[=:;,\t"\s]*')
+_AXIS_UNIT = re.compile(r"x ?units?|x ?axis ?(unit|mode)?|spectral units?|calibration type")
+_SUMMED = ("time multiply", "number of accumulations")
+
+
+def read_notes(lines: Sequence[str]) -> tuple[dict[str, Any], str]:
+    """The metadata that the lines state, and the axis's unit if they state it."""
+    stated: dict[str, str] = {}
+    for line in lines[:MAX_LINES]:
+        if len(line) < 400 and _NOTE.search(line) and (found := _KEY_VALUE.fullmatch(line)):
+            stated.setdefault(found[1].strip(), found[2])
+    if not stated:
+        return {}, ""
+    # Wasatch's ENLIGHTEN gives milliseconds without saying so. Elsewhere a time without a unit is no use.
+    usual = {"exposure": "ms" if "ENLIGHTEN" in lines[0] else "?"}
+    metadata: dict[str, Any] = {}
+    for label, text in stated.items():
+        key, unit = key_of(label)
+        number, own_unit = split_quantity(text)
+        unit, value = own_unit or unit or usual.get(key, ""), _number(number)
+        scale = SCALES[key].get(unit.lower()) if key in SCALES and unit else 1
+        if (
+            key in ("", "sample", "substance", "name", "unit", "time", "position")
+            or key in metadata
+            or None in (value, scale)
+        ):
+            continue
+        if key in ("x", "y", "z", "amount") or value > 0:
+            metadata[key] = value * scale
+            if key == "amount" and unit:
+                metadata["unit"] = unit
+    plain = {words(label): text for label, text in stated.items()}
+    if "amount" in metadata and "unit" in plain:
+        metadata.setdefault("unit", plain["unit"])
+    if "exposure" in metadata:
+        # B&W Tek and Andor lengthen or sum their exposures. The others average, which leaves the scale alone.
+        metadata["exposure"] *= next((_number(plain[key]) or 1 for key in _SUMMED if key in plain), 1)
+    return metadata, _axis_unit(plain)
+
+
+def _axis_unit(notes: dict[str, str]) -> str:
+    # Horiba lists its axes, each with a type and a unit.
+    spectral = [key.replace("type", "unit") for key, text in notes.items() if "axistype" in key and text == "Spectr"]
+    return " ".join(text for key, text in notes.items() if key in spectral or _AXIS_UNIT.fullmatch(key))
+
+
+def _number(text: str) -> Any:
+    return (
+        float(text.replace(",", ".")) if re.fullmatch(r"[-+]?[0-9]+([.,][0-9]*)?([eE][-+]?[0-9]{1,2})?", text) else None
+    )

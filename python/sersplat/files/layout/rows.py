@@ -1,0 +1,169 @@
+"""A spectrum in each row, under a row of shifts."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from sersplat._core import reading as core
+from sersplat.data.spectra import Spectra
+from sersplat.errors import InputError
+from sersplat.files.axes import Axis, is_count, laser_line, raman_shifts, unit_of
+from sersplat.files.escaping import unescape
+from sersplat.files.layout.headers import axis_rank
+from sersplat.files.layout.labels import NAMES, POSITIONS, is_blank, key_of, metadata_columns, position_keys, take_names
+from sersplat.files.layout.table import Table, corner, likeness, order
+
+# R writes 100.5 as X100.5 and -3 as X.3; others add a unit or a prefix.
+_AFFIXED = re.compile(r"(\D{0,20}?)(-?\d+(?:[.,]\d+)?)( ?(?:\D{0,10}|cm.?.?1))")
+
+
+@dataclass(frozen=True)
+class Header:
+    """A line that could be the axis.
+
+    Attributes:
+        axis: A value for each label; NaN where the label is no number.
+        end: The line after it, and after any further axes below it.
+    """
+
+    labels: list[str]
+    axis: Axis
+    unit: str
+    likeness: float
+    end: int
+
+    @property
+    def keys(self) -> list[str]:
+        return [key_of(self.labels[column])[0] for column in np.flatnonzero(np.isnan(self.axis))]
+
+    @property
+    def names_samples(self) -> bool:
+        return not {"sample", "substance"}.isdisjoint(self.keys)
+
+    @property
+    def names_positions(self) -> bool:
+        return not set(POSITIONS).isdisjoint(self.keys)
+
+
+def find_header(table: Table) -> Header | None:
+    """The first line with about as many ordered numbers as the rows have."""
+    if table.width < 3:
+        return None
+    needed = max(0.6 * np.count_nonzero(~table.wordy) - 3, 2)
+    lines = table.sheet.head(len(table.above) + 4)
+    found = None
+    for place, line in enumerate(lines[: len(table.above) + 1]):
+        header = _header(table, line, place) if len(line) > 2 * needed else None
+        if header is None or np.isfinite(header.axis).sum() < needed:
+            continue
+        if header.names_samples and (header.likeness or np.isfinite(header.axis).sum() > 8):
+            found = header
+            break
+        if header.likeness and (found is None or np.isfinite(found.axis).sum() < table.width - 8):
+            found = header if found is None or header.likeness >= found.likeness + 1 else found
+    # Pixel numbers, wavelengths and shifts may each have a row.
+    while found and found.end < len(lines) and axis_rank(found.labels[0]):
+        below = _header(table, lines[found.end], found.end)
+        if not (below and below.likeness and axis_rank(below.labels[0])):
+            break
+        found = replace(max(found, below, key=lambda each: axis_rank(each.labels[0])), end=below.end)
+    return found
+
+
+def _header(table: Table, line: str, place: int) -> Header | None:
+    labels = [unescape(cell) for cell in table.cells(line)]
+    while labels and not labels[-1]:
+        labels.pop()
+    if len(labels) < 3:
+        return None
+    labels[0] = labels[0].lstrip("# ")
+    axis, unit = _numbers(labels), ""
+    if np.isnan(axis).sum() > max(len(labels) / 2, 8):
+        matches = [_AFFIXED.fullmatch(label.replace("X.", "X-")) for label in labels]
+        affixes = Counter((found[1], found[3]) for found in matches if found).most_common(1)
+        if affixes and affixes[0][1] > max(np.isfinite(axis).sum(), 8):
+            axis = _numbers([found[2] if found and (found[1], found[3]) == affixes[0][0] else "" for found in matches])
+            unit = " ".join(affixes[0][0])
+    for column in range(corner(axis)):
+        labels[column], axis[column] = "", np.nan
+    if np.isnan(axis[0]) and not key_of(labels[0])[0]:
+        unit += " " + labels[0]
+    return Header(labels, axis, unit, likeness(axis), place + 1)
+
+
+def _numbers(labels: list[str]) -> Axis:
+    """A header's decimal mark need not be that of the rows: take the one that makes the better axis."""
+    marks = ".," if "," in "".join(labels) else "."
+    readings = [core.numbers(labels, ",", mark)[0] for mark in marks]
+    return max(readings, key=lambda axis: (np.isfinite(axis).sum(), order(axis), -np.nansum(np.abs(axis))))
+
+
+def read_rows(table: Table, header: Header) -> Iterator[Spectra]:
+    if not header.likeness:
+        raise InputError(
+            "the numbers in its header are in no order, so they are no Raman shifts. If commas are both "
+            "separators and decimal marks, save it with semicolons"
+        )
+    lines = table.sheet.head(header.end + 20)[header.end :]
+    rows = [table.cells(line) for line in lines]
+    # R's header has no cell for the row names, and runs of spaces hide empty cells.
+    filled = [max((place + 1 for place, cell in enumerate(row) if cell), default=0) for row in rows[:3]]
+    short = min(filled, default=0) - len(header.labels)
+    may_lack = 3 if np.isfinite(header.axis[0]) else 1 if lines and lines[0].startswith('"') else 0
+    lacking = short if 0 < short <= may_lack else 0
+    labels, axis = [""] * lacking + header.labels, np.concatenate([np.full(lacking, np.nan), header.axis])
+    is_text = np.isnan(axis)
+    text_columns = np.flatnonzero(is_text).tolist()
+    rows = [row for row in rows if len(row) >= len(labels)]
+    keys = _keys([labels[column] for column in text_columns], [[row[c] for row in rows] for c in text_columns])
+
+    axis = axis[~is_text]
+    unit = table.hints.unit or (header.unit if unit_of(header.unit) else table.noted_unit)
+    table.sheet.start, count = header.end, 0
+    for values, texts in table.blocks(is_text.tolist(), across=True):
+        # Tables that were joined as files repeat their header.
+        repeats = [row for row, cell in enumerate(texts[0]) if cell == labels[text_columns[0]]] if texts else []
+        if header.names_samples and (repeats := [row for row in repeats if likeness(values[row]) >= header.likeness]):
+            if not (values[repeats] == axis).all():
+                raise InputError("it has a second header with other shifts: save each table in a file of its own")
+            values, texts = np.delete(values, repeats, axis=0), [np.delete(each, repeats).tolist() for each in texts]
+        columns = {key: cells for key, cells in zip(keys, texts, strict=True) if key}
+        names = take_names(columns)
+        metadata = table.notes | metadata_columns(columns, table.sheet.separator, table.sheet.mark)
+        count += len(values)
+        yield Spectra(values, _shifts(table, axis, unit, metadata.get("laser")), names, metadata)
+    if not count:
+        raise InputError("it has a header but no spectra: if the file was cut off, export it again")
+
+
+def _shifts(table: Table, axis: Axis, unit: str, lasers: object) -> Axis:
+    lines = np.unique(np.asarray(lasers)) if unit_of(unit) in ("nm", "wavelength") and lasers is not None else []
+    if len(lines) > 1 and table.hints.laser is None:
+        raise InputError("its rows share an axis of wavelengths but not a laser line: save each laser's rows apart")
+    return raman_shifts(axis, unit, laser_line(lines[0], table.hints.laser) if len(lines) == 1 else table.laser)
+
+
+def _keys(labels: list[str], columns: list[list[str]]) -> list[str]:
+    """A distinct label for each text column; empty for one that says nothing."""
+    keys, positions = list(labels), []
+    for place, (label, cells) in enumerate(zip(labels, columns, strict=True)):
+        if is_blank(label) or (place == 0 and axis_rank(label) > 1.5):
+            values, is_text = core.numbers(cells, ",", "," if any("," in cell for cell in cells) else ".")
+            keys[place] = "name" if is_text.any() else ""
+            if not is_text.any() and np.isfinite(values).any():
+                positions.append((place, is_count(values)))
+    named = any(key_of(key)[0] in NAMES for key in keys)
+    # One unlabelled column of numbers that counts, or stands beside names, is an index of pandas or R.
+    if len(positions) > 1 or (positions and not positions[0][1] and not named):
+        for (place, _), key in zip(positions, position_keys(len(positions)), strict=True):
+            keys[place] = key
+    if not named and not positions and keys and keys[0] not in ("", "file", "folder") and not key_of(keys[0])[0]:
+        keys[0] = "name" if len(keys) == 1 and len(set(columns[0])) == len(columns[0]) > 1 else keys[0]
+    seen: Counter[str] = Counter()
+    for place, key in enumerate(keys):
+        seen[key] += 1
+        keys[place] = f"{key}#{seen[key]}" if key and seen[key] > 1 else key
+    return keys

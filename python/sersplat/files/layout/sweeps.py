@@ -1,0 +1,182 @@
+"""Spectra down the columns: side by side, one below another, or both."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import groupby, pairwise
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sersplat.data.spectra import MAX_POINTS, Spectra
+from sersplat.errors import InputError
+from sersplat.files.axes import Axis, raman_shifts
+from sersplat.files.layout.labels import metadata_columns, take_names
+from sersplat.files.layout.roles import Roles
+from sersplat.files.layout.table import CHUNK_VALUES, Table
+
+MAX_HELD = 1 << 29
+"""Values of a table that must be held whole, since no spectrum ends before its last row."""
+
+
+@dataclass(frozen=True)
+class _Rows:
+    """Some rows: their numbers, and the text of their metadata as (rows, columns)."""
+
+    values: NDArray[np.float64]
+    texts: NDArray[Any]
+
+    def __getitem__(self, rows: Any) -> "_Rows":
+        return _Rows(self.values[rows], self.texts[rows])
+
+
+class Sweeps:
+    """Cuts a table into sweeps of its axis. A sweep ends where a key changes or the axis starts over."""
+
+    def __init__(self, table: Table, roles: Roles) -> None:
+        self.table, self.roles = table, roles
+        self.metadata = dict(sorted((roles.keys | roles.extras).items()))
+        self.keys = [place for place, column in enumerate(self.metadata) if column in roles.keys]
+        used = {*roles.axes, *(column for columns in roles.axes.values() for column in columns)}
+        # Unused columns are read as text, so that nothing in them is a fault.
+        self.is_text = [column not in used for column in range(table.width)]
+        self.places = {column: place for place, column in enumerate(sorted(used))}
+        self.axis = self.places[next(iter(roles.axes))]
+
+    def __iter__(self) -> Iterator[Spectra]:
+        previous = np.empty(0)
+        for sweeps in self._sweeps():
+            if len(sweeps) == 1 and len(self.roles.axes) == 1:
+                sweeps = [[self._completed(sweeps[0], previous)]] if len(sweeps[0]) == 1 else sweeps
+            for _, run in groupby(sweeps, key=lambda parts: self._column(parts, self.axis).tobytes()):
+                alike = list(run)
+                previous = self._column(alike[0], self.axis)
+                for axis, columns in self.roles.axes.items():
+                    yield from self._spectra(alike, self.places[axis], columns)
+
+    def _rows(self) -> Iterator[_Rows]:
+        text_columns = [column for column, text in enumerate(self.is_text) if text]
+        for values, texts in self.table.blocks(self.is_text, across=False):
+            wanted = [cells for column, cells in zip(text_columns, texts, strict=True) if column in self.metadata]
+            rows = _Rows(values, np.array(wanted, dtype=object).reshape(len(wanted), len(values)).T)
+            placed = np.isfinite(values[:, [self.places[axis] for axis in self.roles.axes]]).any(axis=1)
+            if placed.any():
+                yield rows if placed.all() else rows[placed]
+
+    def _sorted_rows(self) -> Iterator[_Rows]:
+        """With the rows of each spectrum together, in the order in which the spectra first appear."""
+        parts: list[_Rows] = []
+        for rows in self._rows():
+            parts.append(rows)
+            _check_held(sum(part.values.size + 8 * part.texts.size for part in parts))
+        if parts:
+            rows = _joined(parts)
+            numbers: dict[tuple[str, ...], int] = {}
+            spectrum = [numbers.setdefault(tuple(key), len(numbers)) for key in rows.texts[:, self.keys].tolist()]
+            yield rows[np.argsort(spectrum, kind="stable")]
+
+    def _sweeps(self) -> Iterator[list[list[_Rows]]]:
+        """For each block of rows, the sweeps that end in it, each in one or more parts."""
+        top = self.table.top[:, next(iter(self.roles.axes))]
+        top = top[np.isfinite(top)]
+        direction, reach = np.sign(np.sign(np.diff(top)).sum()), 0.5 * np.ptp(top)
+        restarts = self.roles.likeness > 0 or (self.roles.mixed and bool(self.keys))
+        held: list[_Rows] = []
+        for rows in self._sorted_rows() if self.roles.mixed and self.keys else self._rows():
+            edged = _joined([held[-1][-1:], rows[:1]]) if held else None
+            cuts = (np.flatnonzero(self._ends(rows, direction, reach if restarts else np.inf)) + 1).tolist()
+            if edged and self._ends(edged, direction, reach if restarts else np.inf)[0]:
+                cuts.insert(0, 0)
+            if cuts:
+                first = [*held, rows[: cuts[0]]] if cuts[0] else held
+                rest = ([rows[start:stop]] for start, stop in pairwise(cuts))
+                yield [first if len(first) == 1 else [_joined(first)], *rest]
+                held, rows = [], rows[cuts[-1] :]
+            held.append(rows)
+            _check_held(sum(part.values.size for part in held))
+            if sum(len(part.values) for part in held) > MAX_POINTS:
+                raise InputError(f"a spectrum may have {MAX_POINTS:,} points, and this has more: bin or crop it")
+        if not held:
+            raise InputError("none of its rows has a value on the axis")
+        yield [[_joined(held)] if self.keys else held]
+
+    def _ends(self, rows: _Rows, direction: float, reach: float) -> NDArray[np.bool_]:
+        """Between each two rows, whether a sweep ends. Windows that only overlap stay one sweep."""
+        keys = rows.texts[:, self.keys]
+        ends = (keys[1:] != keys[:-1]).any(axis=1)
+        return ends | (direction * np.diff(rows.values[:, self.axis]) < -reach) if len(self.roles.axes) == 1 else ends
+
+    def _completed(self, parts: list[_Rows], previous: Axis) -> _Rows:
+        """A sweep that stops short of the one before it is masked from there on, and keeps the common axis."""
+        (rows,) = parts
+        axis = rows.values[:, self.axis]
+        if len(axis) >= len(previous) or not np.array_equal(axis, previous[: len(axis)]):
+            return rows
+        values = np.pad(rows.values, [(0, len(previous) - len(axis)), (0, 0)], constant_values=np.nan)
+        values[:, self.axis] = previous
+        return _Rows(values, rows.texts)
+
+    @staticmethod
+    def _column(parts: list[_Rows], place: int) -> Axis:
+        return parts[0].values[:, place] if len(parts) == 1 else np.concatenate([p.values[:, place] for p in parts])
+
+    def _spectra(self, sweeps: list[list[_Rows]], axis_place: int, columns: list[int]) -> Iterator[Spectra]:
+        axis = self._column(sweeps[0], axis_place)
+        placed = np.isfinite(axis)
+        if not columns:
+            return
+        table, sheet = self.table, self.table.sheet
+        shifts = raman_shifts(axis[placed], table.hints.unit or self.roles.unit, table.laser)
+        cells = {
+            label: [parts[0].texts[0, place] for parts in sweeps] for place, label in enumerate(self.metadata.values())
+        }
+        if len(sweeps) == 1:
+            # What changes within a spectrum, such as remarks on its bands, is not that spectrum's metadata.
+            first = sweeps[0][0].texts
+            cells = {
+                label: each for place, (label, each) in enumerate(cells.items()) if (first[:, place] == each[0]).all()
+            }
+        own_names = take_names(cells)
+        metadata = metadata_columns(cells, sheet.separator, sheet.mark)
+        step = max(CHUNK_VALUES // (len(axis) * len(sweeps)), 1)
+        for start in range(0, len(columns), step):
+            some = columns[start : start + step]
+            places = [self.places[column] for column in some]
+            values = np.empty((len(sweeps), len(some), len(axis)))
+            for target, parts in zip(values, sweeps, strict=True):
+                np.concatenate([part.values[:, places].T for part in parts], axis=1, out=target)
+            values = values.reshape(-1, len(axis))
+            repeated = {key: np.repeat(column, len(some)) for key, column in metadata.items()}
+            yield Spectra(
+                values if placed.all() else values[:, placed],
+                shifts,
+                self._names(own_names, some, len(sweeps)),
+                table.notes | repeated,
+            )
+
+    def _names(self, own: list[str] | None, columns: list[int], sweeps: int) -> list[str] | None:
+        """From a column of names, from the header, or both."""
+        if self._labels is None:
+            return own and [name for name in own for _ in columns]
+        labels = [self._labels[column] for column in columns]
+        return labels * sweeps if own is None else [f"{name} {label}" for name in own for label in labels]
+
+    @cached_property
+    def _labels(self) -> list[str] | None:
+        """The row of the header that tells the columns of intensities apart, if one does."""
+        columns = [column for each in self.roles.axes.values() for column in each]
+        distinct = [row for row in self.roles.labels if len({row[column] for column in columns}) > 1]
+        return distinct[0] if distinct else None
+
+
+def _joined(parts: list[_Rows]) -> _Rows:
+    return _Rows(np.concatenate([part.values for part in parts]), np.concatenate([part.texts for part in parts]))
+
+
+def _check_held(count: int) -> None:
+    if count > MAX_HELD:
+        raise InputError(
+            f"its spectra can only be read all at once, and hold over {MAX_HELD:,} values: "
+            "split the file, or save it with a spectrum in each row"
+        )

@@ -1,0 +1,121 @@
+"""A table whose shape is not yet known."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sersplat._core import reading as core
+from sersplat.errors import InputError
+from sersplat.files.axes import Axis, is_count, laser_line
+from sersplat.files.escaping import unescape
+from sersplat.files.layout.notes import read_notes
+
+CHUNK_VALUES = 1 << 20
+"""Intensities in a chunk of spectra: 8 MB."""
+
+Block = tuple[NDArray[np.float64], list[list[str]]]
+"""Some rows: their numbers, and their columns of text."""
+
+
+class NoSpectraError(InputError):
+    """The file is sound, but holds something else than spectra. In a folder it counts as a stray file."""
+
+
+class Sheet(Protocol):
+    """What `sersplat._core.reading.Sheet` offers, and an array can too."""
+
+    start: int
+
+    @property
+    def separator(self) -> str: ...
+    @property
+    def mark(self) -> str | None: ...
+    def head(self, count: int) -> list[str]: ...
+    def glance(self) -> tuple[NDArray[np.float64], NDArray[np.uintp]]: ...
+    def next_block(self, is_text: Sequence[bool], across: bool) -> Block | None: ...
+
+
+@dataclass(frozen=True)
+class Hints:
+    """What the user has said of a table: the laser line, its axis's unit, and `rows` or `columns`."""
+
+    laser: float | None = None
+    unit: str | None = None
+    spectra: str | None = None
+
+
+class Table:
+    """A first look at a sheet.
+
+    Attributes:
+        above: The lines above the first row of numbers.
+        top: (rows, columns), the first rows, with NaN for all but numbers.
+        wordy: For each column, whether those rows hold more text in it than numbers.
+        notes: The metadata that the lines above state.
+    """
+
+    def __init__(self, sheet: Sheet, hints: Hints) -> None:
+        self.sheet, self.hints = sheet, hints
+        self.above = sheet.head(sheet.start)
+        self.top, texts = sheet.glance()
+        self.width = self.top.shape[1]
+        self.wordy = texts > np.isfinite(self.top).sum(axis=0)
+        self.notes, self.noted_unit = read_notes(self.above)
+
+    @property
+    def laser(self) -> float | None:
+        return laser_line(self.notes.get("laser"), self.hints.laser)
+
+    def cells(self, line: str) -> list[str]:
+        return core.split(line, self.sheet.separator)
+
+    def blocks(self, is_text: Sequence[bool], across: bool) -> Iterator[Block]:
+        while block := self.sheet.next_block(is_text, across):
+            values, texts = block
+            if len(values):
+                yield values, [[unescape(cell) for cell in column] for column in texts]
+
+
+def order(values: Axis) -> float:
+    """The share of an axis's steps that go its main way; 0 if it mostly stands still."""
+    steps = np.diff(values[np.isfinite(values)])
+    up, down = np.count_nonzero(steps > 0), np.count_nonzero(steps < 0)
+    return max(up, down) / (up + down) if up + down > 0.3 * len(steps) else 0.0
+
+
+def is_ordered(values: Axis) -> bool:
+    """Allowing for windows that overlap, and for an axis that starts over."""
+    return order(values) >= 0.75
+
+
+def likeness(values: Axis) -> float:
+    """How like a spectral axis: 0 unordered, 1 a count, 2 ordered, 3 or a little more if just as such an axis is."""
+    values = values[np.isfinite(values)]
+    if not is_ordered(values):
+        return 0
+    if is_count(values):
+        return 1
+    steps = np.abs(np.diff(values))
+    steps = steps[steps > 0]
+    step, sizes = float(np.median(steps)), np.abs(values)
+    regular = len(steps) >= 15 and np.median(np.abs(np.diff(steps))) < 0.3 * step
+    if not regular and len(values) > 30 and order(values) < 0.95:
+        return 0
+    # Times and positions start at zero, or one step from it.
+    if not regular or sizes.max() < 100 or (sizes[0] < 3 * step and len(values) < 500):
+        return 2
+    wide, calibrated = np.ptp(values) > 300 and step < 12, np.ptp(steps) > 0.02 * step
+    return 3 + 0.4 * wide + 0.2 * calibrated
+
+
+def corner(values: Axis) -> int:
+    """How many values stand before an axis, apart from it: the zeros in a matrix's corner, or a count of points."""
+    if len(values) < 8:
+        return 0
+    zeros = int(np.argmax(values != 0))
+    count = max(zeros, 1)
+    steps = np.abs(np.diff(values[count - 1 : count + 8]))
+    return count if zeros <= 3 and steps[0] > (5 if zeros else 50) * steps[1:].max() > 0 else 0

@@ -1,0 +1,82 @@
+"""The reader for each file, and the reading of one."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from fnmatch import fnmatchcase
+from pathlib import Path
+from typing import Any
+
+from sersplat.data.spectra import Spectra
+from sersplat.errors import InputError, SersplatError
+from sersplat.files.axes import check_laser
+from sersplat.plugin.kinds import Reader
+from sersplat.plugin.registry import Installed, registry
+
+
+class Loader:
+    """Reads files as their readers give them, without naming their spectra.
+
+    `reader` reads every file, if it is given. `options` are those of the others, by their names.
+    """
+
+    def __init__(
+        self,
+        laser: float | None = None,
+        reader: Reader | None = None,
+        options: Mapping[str, Mapping[str, Any]] | None = None,
+    ) -> None:
+        check_laser(laser)
+        self.laser, self.reader, self.options = laser, reader, options or {}
+        # Another package's reader comes before a bundled one for the same ending.
+        self._installed = sorted(registry().of_kind("reader"), key=lambda plugin: plugin.package == "sersplat")
+        self._by_suffix: dict[str, Installed | None] = {}
+        self._created: dict[Installed, Reader] = {}
+
+    def takes(self, suffix: str) -> bool:
+        """Whether a folder's file with this ending is worth reading."""
+        if self.reader is None:
+            return self._plugin(suffix) is not None
+        own = [plugin for plugin in self._installed if plugin.entry.target.endswith(f":{type(self.reader).__name__}")]
+        return not own or self._plugin(suffix) is not None or any(_matches(plugin, suffix) for plugin in own)
+
+    def _plugin(self, suffix: str) -> Installed | None:
+        if suffix not in self._by_suffix:
+            self._by_suffix[suffix] = next((plugin for plugin in self._installed if _matches(plugin, suffix)), None)
+        return self._by_suffix[suffix]
+
+    def reader_for(self, suffix: str) -> Reader:
+        """An ending that no reader takes is tried as text."""
+        if self.reader is not None:
+            return self.reader
+        plugin = self._plugin(suffix) or registry().find("sersplat:text")
+        if plugin not in self._created:
+            self._created[plugin] = plugin.create(self.options.get(plugin.entry.name))
+        return self._created[plugin]
+
+    def load(self, path: Path) -> Iterator[Spectra]:
+        """One file's spectra. Whatever goes wrong is one of sersplat's errors, without the file's name."""
+        reader, count = self.reader_for(path.suffix), 0
+        try:
+            for chunk in reader.read(path, self.laser):
+                count += len(chunk)
+                if len(chunk):
+                    yield chunk
+        except (SersplatError, Warning):
+            raise
+        except OSError as error:
+            raise InputError(f"cannot be read: {error.strerror or error}") from error
+        except Exception as error:  # a reader can be anyone's, and one file must not stop the rest
+            raise InputError(f"the reader {type(reader).__name__} failed on it ({error!r})") from error
+        if not count:
+            raise InputError("it holds no spectra")
+
+    def load_together(self, paths: Sequence[Path], suffix: str) -> dict[int, Spectra]:
+        """Whichever of these files their reader can read in bulk: see `Text.read_together`."""
+        try:
+            together = getattr(self.reader_for(suffix), "read_together", None)
+        except SersplatError:
+            return {}  # `load` will say why
+        return together(paths, self.laser) if together and len(paths) > 1 else {}
+
+
+def _matches(plugin: Installed, suffix: str) -> bool:
+    return any(fnmatchcase(suffix.lower(), pattern.lower()) for pattern in plugin.entry.suffixes)
