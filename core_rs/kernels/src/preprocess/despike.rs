@@ -8,6 +8,9 @@ use crate::{ensure, vectorized};
 /// The points that share one estimate of the noise.
 const BLOCK: usize = 32;
 
+/// How far from its sharpest point a spike has a foot.
+const REACH: usize = 2;
+
 /// The mean and the median of |second difference| in white noise of standard deviation 1.
 const MEAN_BEND: f64 = 1.954;
 const MEDIAN_BEND: f64 = 1.652;
@@ -48,17 +51,15 @@ impl Despike {
         if points < 8 {
             return 0;
         }
-        scratch.resize(blocks * (BLOCK + 1), 0.0);
-        let (bends, means) = scratch.split_at_mut(blocks * BLOCK);
-        survey(row, bends, means);
+        scratch.resize(blocks * (BLOCK + 1) + 2 * REACH, 0.0);
+        let (bends, means) = scratch.split_at_mut(blocks * BLOCK + 2 * REACH);
+        bends[..REACH].fill(f64::NAN);
+        survey(row, &mut bends[REACH..], means);
         let mut found = 0;
         for block in 0..blocks {
             let noise = noise_around(means, block);
-            let limit = self.threshold * noise;
-            let mut candidates = 0_u32;
-            for (bit, &bend) in bends.as_chunks::<BLOCK>().0[block].iter().enumerate() {
-                candidates |= u32::from(bend.is_nan() | (bend > limit)) << bit;
-            }
+            let around = &bends[block * BLOCK..][..BLOCK + 2 * REACH];
+            let mut candidates = stand_out(around, self.threshold * noise);
             while candidates != 0 {
                 let at = block * BLOCK + candidates.trailing_zeros() as usize;
                 candidates &= candidates - 1;
@@ -120,6 +121,20 @@ fn survey(row: &[f64], bends: &mut [f64], means: &mut [f64]) {
             *mean = known().map(|bend| bend.abs()).sum::<f64>() / known().count() as f64;
         }
     }
+}
+
+/// A bit for each point of a block that is sharper than `limit` and has a foot nearby, which the
+/// top of a broad band has not; and for each point whose bend is unknown.
+#[inline(always)]
+fn stand_out(bends: &[f64], limit: f64) -> u32 {
+    let mut bits = 0;
+    for point in 0..BLOCK {
+        let foot = |at: usize| bends[point + at] < -0.5 * limit;
+        let footed = foot(REACH - 2) | foot(REACH - 1) | foot(REACH + 1) | foot(REACH + 2);
+        let own = bends[point + REACH];
+        bits |= u64::from(own.is_nan() | ((own > limit) & footed)) << point;
+    }
+    bits as u32
 }
 
 /// The lower median of the values that are not NaN; 0 if there are none.

@@ -9,8 +9,11 @@ pub const WIDEST: usize = 4;
 /// any Gaussian or Lorentzian band of 2.5 points or more at half height exceeds.
 const WINGS: [f64; WIDEST] = [0.55, 0.35, 0.28, 0.12];
 
-/// The same where an end or a mask hides one side, and perhaps the top of a band.
-const WINGS_ONE_SIDED: f64 = 0.1;
+/// The share of that which holds for one side alone, where an end or a mask hides the other's wing.
+const ONE_SIDED: f64 = 0.6;
+
+/// What holds where it hides the neighbour too, and so perhaps the top of a band.
+const WINGS_CUT: f64 = 0.08;
 
 /// A single point whose fall slows by this share on both sides is no band, even among others.
 const CORNER: f64 = 0.65;
@@ -52,6 +55,8 @@ pub struct Peak {
     /// The points on each side, going outwards. A hidden side mirrors the other.
     sides: [[f64; 4]; 2],
     hidden: [bool; 2],
+    /// The falls to the true neighbours; NaN where one is missing.
+    drops: [f64; 2],
 }
 
 impl Peak {
@@ -60,8 +65,11 @@ impl Peak {
     pub fn at(row: &[f64], start: usize, width: usize, least: f64) -> Option<Self> {
         let value = |index: usize| row.get(index).copied().unwrap_or(f64::NAN);
         let ends = [row[start], row[start + width - 1]];
-        let neighbours = [value(start.wrapping_sub(1)), value(start + width)];
-        if (ends[0] - neighbours[0] <= least) | (ends[1] - neighbours[1] <= least) {
+        let drops = [
+            ends[0] - value(start.wrapping_sub(1)),
+            ends[1] - value(start + width),
+        ];
+        if (drops[0] <= least) | (drops[1] <= least) {
             return None;
         }
         let left = [1, 2, 3, 4].map(|step| value(start.wrapping_sub(step)));
@@ -83,6 +91,7 @@ impl Peak {
             top,
             sides,
             hidden,
+            drops,
         })
     }
 
@@ -99,13 +108,17 @@ impl Peak {
         let wings = [left[0] - left[1], right[0] - right[1]];
         // A slope cancels in the sums over both sides.
         let (fall, wing) = (falls[0] + falls[1], (wings[0] + wings[1]).abs());
-        let one_sided = self.hidden != [false; 2];
-        let allowed = fall
-            * if one_sided {
-                WINGS_ONE_SIDED
-            } else {
-                WINGS[self.width - 1]
-            };
+        let cut = self.drops.iter().any(|drop| drop.is_nan());
+        let one_sided = if cut {
+            WINGS_CUT
+        } else {
+            ONE_SIDED * WINGS[self.width - 1]
+        };
+        let allowed = match self.hidden {
+            [true, _] => 2.0 * falls[1] * one_sided,
+            [_, true] => 2.0 * falls[0] * one_sided,
+            _ => fall * WINGS[self.width - 1],
+        };
         let level = || {
             let bends = self.sides.iter().flat_map(|side| side.windows(3));
             let roughest = bends
@@ -120,7 +133,7 @@ impl Peak {
         };
         // Without noise, rounding error must not pass for a spike.
         height > (threshold * noise).max(1e-12 * top.abs())
-            && falls[0].min(falls[1]) > (0.1 * height).max(0.5 * threshold * noise)
+            && self.drops[0].min(self.drops[1]) > (0.1 * height).max(0.5 * threshold * noise)
             && wing + DOUBT * noise < allowed
             && (level() || (self.width == 1 && corners()))
     }

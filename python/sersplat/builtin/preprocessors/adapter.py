@@ -11,6 +11,9 @@ from pydantic import ConfigDict, Field, model_validator
 from sersplat import plugin
 from sersplat.plugin import Floats, InputError, Preprocessor, Spectra
 
+FEWEST = 10
+"""A spectrum with fewer unmasked points is masked whole: most methods would fail on it, and stop the rest."""
+
 
 def _methods() -> dict[str, Any]:
     from pybaselines import Baseline
@@ -30,18 +33,17 @@ class Pybaselines(Preprocessor):
 
         @model_validator(mode="after")
         def _exists(self) -> Self:
-            if not self.model_fields_set:
-                return self
+            if self.method == "arpls" and not self.model_extra:
+                return self  # listing the plugins must not import SciPy
             methods = _methods()
             if self.method not in methods:
                 close = difflib.get_close_matches(self.method.lower(), methods) or methods
                 raise ValueError(f"pybaselines has no method {self.method!r} for one spectrum; try {', '.join(close)}")
-            signature = inspect.signature(methods[self.method])
-            try:
-                signature.bind(None, None, **(self.model_extra or {}))
-            except TypeError as error:
-                known = ", ".join(list(signature.parameters)[2:])
-                raise ValueError(f"{self.method} {error}; its options are: {known}") from None
+            arguments = list(inspect.signature(methods[self.method]).parameters.values())[2:]
+            known = [argument.name for argument in arguments if argument.kind is not argument.VAR_KEYWORD]
+            for option in self.model_extra or {}:
+                if option not in known:
+                    raise ValueError(f"{self.method} has no option {option!r}; its options are: {', '.join(known)}")
             return self
 
     def apply(self, spectra: Spectra) -> Spectra:
@@ -57,6 +59,9 @@ class Pybaselines(Preprocessor):
                 values = row[known].astype(np.float64)
                 if (values == values[:1]).all():
                     row[known] = 0
+                    continue
+                if len(values) < min(FEWEST, len(row)):
+                    row[:] = np.nan
                     continue
                 fitter = whole if known.all() else Baseline(spectra.shifts[known])
                 row[known] = values - self._baseline(fitter, values, name)
