@@ -5,12 +5,10 @@ import os
 import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from fnmatch import fnmatch
 from pathlib import Path
 
 from sersplat.errors import SersplatError, UsageError
-
-AnyPath = str | os.PathLike[str]
+from sersplat.files.folders import AnyPath, Listing
 
 
 def check_output(path: AnyPath, inputs: Iterable[AnyPath] = ()) -> Path:
@@ -22,7 +20,7 @@ def check_output(path: AnyPath, inputs: Iterable[AnyPath] = ()) -> Path:
         if target.exists():
             if not target.is_file():
                 raise UsageError(f"cannot write {path}: it is a folder or a device. Name a file")
-            if any(file.exists() and file.samefile(target) for file in _files_read(inputs)):
+            if any(file.samefile(target) for file in _files_read(inputs)):
                 raise UsageError(
                     f"cannot write {path}: it is one of the inputs, or lies among them in an input folder. "
                     "Write the output somewhere else"
@@ -76,12 +74,9 @@ def _refusal(path: AnyPath, error: OSError) -> str:
     return f"cannot write {path}: {error.strerror}. Close it if it is open elsewhere, or choose another place"
 
 
-def _files_read(inputs: Iterable[AnyPath]) -> Iterator[Path]:
-    from sersplat.plugin.registry import registry
+def _files_read(inputs: Iterable[AnyPath]) -> list[Path]:
+    if not (paths := list(inputs)):
+        return []
+    from sersplat.files.loading import Loader
 
-    for path in map(Path, inputs):
-        if not path.is_dir():
-            yield path
-            continue
-        patterns = [pattern for reader in registry().of_kind("reader") for pattern in reader.entry.suffixes]
-        yield from (file for file in path.rglob("*") if any(fnmatch(file.suffix.lower(), p) for p in patterns))
+    return [file.path for file in Listing.of(paths, Loader().takes).found]

@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 
 from sersplat.data.spectra import MAX_POINTS, Spectra, common_axis, join_columns
 from sersplat.errors import InputError, warn
-from sersplat.files.atomic import AnyPath, atomic_path, check_output
+from sersplat.files.atomic import atomic_path, check_output
+from sersplat.files.folders import AnyPath
 from sersplat.files.spool import Columns, spooled
 from sersplat.files.table_writers import spelled
 from sersplat.files.tables import output_suffix, write_table
@@ -131,6 +132,8 @@ def _table(block: dict[str, NDArray[Any]], label: str, shifts: list[str]) -> Col
     table, values = {label: block.pop("names")}, block.pop("intensities")
     for key, column in block.items():
         name = key.removeprefix(METADATA)
+        if name == label and np.array_equal(column, table[label]):
+            continue
         # Metadata must not pass for the column of names, or for a shift.
         table[key if name.strip().lower() == label or _is_number(name) else name] = column
     return table | dict(zip(shifts, values.T, strict=True))

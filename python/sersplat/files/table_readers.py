@@ -3,7 +3,7 @@
 import csv
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -42,10 +42,22 @@ def read_parquet(path: Path) -> Cells:
 
 
 def read_excel(path: Path) -> Cells:
-    from python_calamine import CalamineWorkbook
+    from sersplat.files.layout import grid_columns
 
-    with path.open("rb") as file:
-        return _by_column(CalamineWorkbook.from_filelike(file).get_sheet_by_index(0).iter_rows())
+    return grid_columns(next((rows for _, rows in sheets(path)), []))
+
+
+def sheets(path: Path) -> Iterator[tuple[str, Iterator[list[Any]]]]:
+    """The name and the rows of each visible worksheet that is not empty."""
+    from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+
+    # From an open file the library goes by the content, so a workbook with the wrong ending reads too.
+    with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
+        for about in book.sheets_metadata:
+            if about.typ == SheetTypeEnum.WorkSheet and about.visible == SheetVisibleEnum.Visible:
+                sheet = book.get_sheet_by_name(about.name, load_merged_cells=False)
+                if sheet.height:
+                    yield about.name, sheet.iter_rows()
 
 
 def _by_column(rows: Iterable[list[Any]]) -> Cells:

@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 
 from sersplat.errors import InputError, UsageError
 from sersplat.files import table_readers, table_writers
-from sersplat.files.atomic import AnyPath, atomic_path, check_output
+from sersplat.files.atomic import atomic_path, check_output
+from sersplat.files.folders import AnyPath
 from sersplat.files.spool import Columns
 
 _FORMATS = {

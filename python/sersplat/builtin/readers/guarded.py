@@ -1,0 +1,64 @@
+"""What the readers of binary formats share."""
+
+from abc import abstractmethod
+from collections.abc import Iterator
+from pathlib import Path
+from typing import ClassVar
+
+from sersplat import SersplatError
+from sersplat.data.spectra import MAX_POINTS
+from sersplat.plugin import InputError, Reader, Spectra
+
+CHUNK_VALUES = 1 << 21
+
+
+class GuardedReader(Reader):
+    """A reader on someone else's parser, which may raise anything at all on a damaged file."""
+
+    format: ClassVar[str]
+
+    @abstractmethod
+    def spectra(self, path: Path, laser: float | None) -> Iterator[Spectra]:
+        """As `read`, but free to raise any error where the file is damaged."""
+
+    def read(self, path: Path, laser: float | None = None) -> Iterator[Spectra]:
+        path.open("rb").close()  # a missing or forbidden file is not a damaged one
+        try:
+            yield from self.spectra(path, laser)
+        except (SersplatError, ImportError, Warning):
+            raise
+        except BaseException as error:
+            # A panic in a library written in Rust is no Exception, and its class cannot be imported.
+            if not isinstance(error, Exception) and type(error).__name__ != "PanicException":
+                raise
+            cause = (str(error).strip() or type(error).__name__).splitlines()[0][:200]
+            raise InputError(
+                f"cut off, damaged or not in the {self.format} format ({cause}): copy or export it again"
+            ) from error
+
+
+def require(sound: object, otherwise: str) -> None:
+    """For checks of a file's structure. `GuardedReader` words the refusal."""
+    if not sound:
+        raise ValueError(otherwise)
+
+
+def chunk_rows(points: int) -> int:
+    """How many spectra make a chunk. An absurd number of points is refused before anything is allocated."""
+    if not 2 <= points <= MAX_POINTS:
+        raise InputError(f"it declares {points:,} points a spectrum, not 2 to {MAX_POINTS:,}: export it again")
+    return max(CHUNK_VALUES // points, 1)
+
+
+def not_raman(what: str) -> InputError:
+    return InputError(f"it holds {what}, not a Raman spectrum: export Raman intensity against Raman shift")
+
+
+def nanometres(wavenumber: float) -> float | None:
+    """A laser line given in cm⁻¹, or None if no laser lies there."""
+    return round(1e7 / wavenumber, 3) if 5e3 <= wavenumber <= 1e5 else None
+
+
+def stated(**settings: float | None) -> dict[str, float]:
+    """The acquisition settings that a file really gives: instruments write 0 for those that they do not know."""
+    return {key: float(value) for key, value in settings.items() if value is not None and 0 < value < 1e9}
