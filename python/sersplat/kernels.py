@@ -99,14 +99,14 @@ def _rows(values: ArrayLike, what: str) -> tuple[Floats, tuple[int, ...]]:
     if array.ndim == 0:
         raise InputError(f"{what} must be an array with the spectral axis last, not a single value")
     *shape, points = array.shape
-    return np.require(array, requirements="CA").reshape(math.prod(shape), points), tuple(shape)
+    return np.require(array, requirements=["C", "A"]).reshape(math.prod(shape), points), tuple(shape)
 
 
 def _axis(values: ArrayLike, what: str) -> Doubles:
     array = _numbers(values, what)
     if array.ndim != 1:
         raise InputError(f"{what} must have one dimension, not the shape {array.shape}")
-    return np.require(array, np.float64, "CA")
+    return np.require(array, np.float64, ["C", "A"])
 
 
 def _subsets(values: ArrayLike, shape: tuple[int, ...]) -> NDArray[np.bool_]:

@@ -93,7 +93,8 @@ impl Simd {
         b: [&[T]; N],
     ) -> [[T; N]; M] {
         let steps = a[0].len() / W;
-        let (mut left, mut right): ([&[[T; W]]; M], [&[[T; W]]; N]) = ([&[]; M], [&[]; N]);
+        let none: &[[T; W]] = &[];
+        let (mut left, mut right) = ([none; M], [none; N]);
         for m in 0..M {
             left[m] = &a[m].as_chunks().0[..steps];
         }
