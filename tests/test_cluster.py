@@ -10,20 +10,26 @@ import warnings
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from itertools import islice
+from pathlib import Path
 
+import dask
+import distributed
 import numpy as np
 import pandas as pd
+import psutil
 import pytest
+from instrument_files import spc
 
 import sersplat
 from sersplat import demo
+from sersplat.cluster import job
 from sersplat.errors import InputError, PluginError, SersplatError, SersplatWarning, UsageError
+from sersplat.files.loading import Loader
 from sersplat.files.reading import Source
 from sersplat.pipeline import method as method_module
 from sersplat.plugin import Preprocessor
 from sersplat.testing import isolated
 
-distributed = pytest.importorskip("distributed")
 pytestmark = pytest.mark.xdist_group("cluster")
 
 SPECTRA = demo.samples(per_class=60).spectra
@@ -61,6 +67,7 @@ def folder(tmp_path):
     for row in range(12):
         (path := tmp_path / "spots" / "ab"[row % 2] / f"spot{row // 2}.txt").parent.mkdir(parents=True, exist_ok=True)
         np.savetxt(path, np.column_stack([SPECTRA.shifts, SPECTRA.intensities[row]]))
+        path.with_suffix(".spc").write_bytes(spc(SPECTRA.intensities[[row, -row]], SPECTRA.shifts))
     SPECTRA[:70].to_frame().assign(exposure=2.0).to_csv(tmp_path / "spots/a/large.csv", index=False)
     (tmp_path / "spots/a/damaged.wdf").write_bytes(b"WDF1" + bytes(30))
     (tmp_path / "spots/notes.txt").write_text("measured on Monday\n")
@@ -125,10 +132,12 @@ def test_files_give_the_same_names_order_warnings_and_failures(client, method, f
 
 def test_workers_parse_small_files_without_seeing_this_machines_disk(client, method, folder, monkeypatch):
     monkeypatch.chdir(folder)
-    local = method.analyze("b")
-    assert not any(client.run(os.path.exists, "b").values())
-    monkeypatch.setattr(Source, "load", lambda *_: pytest.fail("the client parsed a small file"))
-    same(method.analyze("b", scheduler=client), local)
+    files = [f"b/spot{number}.spc" for number in range(6)]
+    local = method.analyze(files)
+    assert not any(client.run(os.path.exists, files[0]).values())
+    monkeypatch.setattr(job, "BATCH_FILES", 4)
+    monkeypatch.setattr(Loader, "load", lambda *_: pytest.fail("the client parsed a small file"))
+    same(method.analyze(files, scheduler=client), local)
 
 
 def test_an_error_comes_after_the_results_before_it(client, method):
@@ -152,35 +161,48 @@ def test_reading_keeps_only_a_few_chunks_ahead_of_the_results(client, method):
     until(lambda: not client.cluster.scheduler.tasks)
 
 
-@pytest.mark.parametrize("deaths", [1, 2])
-@pytest.mark.filterwarnings("ignore:the Dask scheduler has no workers")
-def test_killed_workers_lose_nothing_and_each_worker_gets_the_method_once(client, method, deaths):
-    pids, scheduler = client.run(os.getpid), client.cluster.scheduler
-    results = method.stream(SPECTRA, scheduler=client)
-    parts, run = [next(results)], runs_on(client)[0]
+@contextmanager
+def dying(client, deaths):
+    """Kills so many workers once one has a chunk in hand, and afterwards waits for their successors."""
+    pids, workers = client.run(os.getpid), client.cluster.scheduler.workers
 
     def kill():
         victims = list(pids)
         try:
-            until(lambda: any(scheduler.workers[worker].processing for worker in pids))
-            victims = sorted(pids, key=lambda worker: not scheduler.workers[worker].processing)[:deaths]
+            until(lambda: any(workers[worker].processing for worker in pids))
+            victims = sorted(pids, key=lambda worker: not workers[worker].processing)[:deaths]
         finally:
             for worker, pid in pids.items():
                 os.kill(pid, signal.SIGKILL if worker in victims else signal.SIGCONT)
 
-    def deliveries(dask_worker):
-        return sum(f"Starting Worker plugin {run}" in line for _, line in dask_worker.get_logs())
-
-    # Stopped first, so that the victim is sure to die with a chunk in hand.
+    # Stopped first, or the chunk could be done before the signal comes.
     for pid in pids.values():
         os.kill(pid, signal.SIGSTOP)
     with ThreadPoolExecutor() as thread:
         killed = thread.submit(kill)
-        parts += islice(results, 20)
+        yield
         killed.result()
     until(lambda: len(client.nthreads().keys() - pids) == deaths)
-    assert list(client.run(deliveries).values()) == [1, 1]
+
+
+@pytest.mark.parametrize("deaths", [1, 2])
+@pytest.mark.filterwarnings("ignore:the Dask scheduler has no workers")
+def test_killed_workers_lose_nothing_and_each_worker_gets_the_method_once(client, method, deaths):
+    results = method.stream(SPECTRA, scheduler=client)
+    parts, started = [next(results)], f"Starting Worker plugin {runs_on(client)[0]}"
+    with dying(client, deaths):
+        parts += islice(results, 20)
+    deliveries = client.run(lambda dask_worker: sum(started in line for _, line in dask_worker.get_logs()))
+    assert list(deliveries.values()) == [1, 1]
     same(sersplat.Result.concat([*parts, *results]), method.analyze(SPECTRA))
+
+
+def test_too_many_deaths_stop_the_run_with_a_message(client, method, monkeypatch):
+    monkeypatch.setattr(client.cluster.scheduler, "allowed_failures", 0)
+    results = method.stream(SPECTRA, scheduler=client)
+    next(results)
+    with dying(client, 1), pytest.raises(SersplatError, match="died on the same chunk"):
+        list(results)
 
 
 def test_a_client_that_vanishes_leaves_no_method_behind(client, method):
@@ -236,9 +258,31 @@ def test_the_command_line_writes_the_same_table_and_messages(client, method, fol
     assert spread[3] == pytest.approx(local[3], rel=0.001)
 
 
-def test_a_scheduler_that_does_not_answer_is_named_before_any_training():
-    import dask
+def test_the_commands_in_the_docs_start_a_cluster_on_loopback_alone(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    SPECTRA[:20].to_frame().to_csv("samples.csv", index=False)
+    demo.library(2).spectra.to_frame().rename(columns={"sample": "substance"}).to_csv("library.csv", index=False)
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = str(free.getsockname()[1])
+    page = (Path(__file__).parents[1] / "docs/cluster.md").read_text(encoding="utf-8").replace("8786", port)
+    *servers, analyze = (
+        [sys.executable, "-m", *line.split()] for line in page.splitlines() if line.startswith(("dask ", "sersplat "))
+    )
+    started = [psutil.Popen(command, start_new_session=True) for command in servers]
+    try:
+        subprocess.run(analyze, check=True)
+        example = {}
+        exec(page.split("```python")[1].split("```")[0], example)
+        assert example["result"].samples == sersplat.Result.read("result.csv").samples == SPECTRA.names[:20]
+        family = [process for parent in started for process in (parent, *parent.children(recursive=True))]
+        assert {link.laddr.ip for process in family for link in process.net_connections()} == {"127.0.0.1"}
+    finally:
+        for process in started:
+            os.killpg(process.pid, signal.SIGKILL)
+            process.wait()
 
+
+def test_a_scheduler_that_does_not_answer_is_named_before_any_training():
     with socket.socket() as closed, dask.config.set({"distributed.comm.timeouts.connect": "0.3s"}):
         closed.bind(("127.0.0.1", 0))
         address = f"tcp://127.0.0.1:{closed.getsockname()[1]}"

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import warnings
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError
 from contextlib import contextmanager, suppress
 from dataclasses import replace
@@ -20,13 +20,15 @@ from sersplat.cluster.tasks import Outcome
 from sersplat.data.result import Result
 from sersplat.data.spectra import Spectra
 from sersplat.errors import SersplatError, warn
+from sersplat.files.loading import Loader
 from sersplat.files.reading import Source
 from sersplat.pipeline.method import Method
+from sersplat.plugin.kinds import Reader
 
 MOST_IN_FLIGHT = 128
 PATIENCE = 10.0  # seconds without a result before asking whether any worker is left
 SMALL_FILE = 1 << 20  # bytes
-BATCH_BYTES, BATCH_FILES = 4 << 20, 256
+BATCH_BYTES, BATCH_FILES = 4 << 20, 64
 
 
 def judged(client: Client, method: Method, chunks: Callable[[Any], Iterator[Spectra]]) -> Iterator[Result]:
@@ -85,35 +87,37 @@ class Job:
                 yield replace(result, spectra=(spectra,), method=self.method)
 
     def read(self, source: Source) -> Iterator[Spectra]:
-        """Iterate over a source while workers parse its small files, which are sent to them whole."""
-        load, parsed = source.load, self._parsed(source)
+        """Iterate over a source while workers parse those of its files that are worth sending."""
+        loader = source.loader
+        sent = {path: reader for path in source.files if (reader := _remote_reader(loader, path))}
+        load, parsed = loader.load, self._parsed(sent, loader.laser)
 
         def fetch(path: Path) -> Iterator[Spectra]:
-            chunks = next((chunks for file, chunks in parsed if file == path), None)
+            chunks = next((chunks for file, chunks in parsed if file == path), None) if path in sent else None
             return load(path) if chunks is None else iter(chunks)
 
-        vars(source)["load"] = fetch
+        vars(loader)["load"] = fetch
         try:
             yield from source
         finally:
-            del vars(source)["load"]
+            del vars(loader)["load"]
 
-    def _parsed(self, source: Source) -> Iterator[tuple[Path, list[Spectra] | None]]:
-        waiting: deque[tuple[dict[Path, bool], Future | None]] = deque()
-        batches = _batches(source.files)
+    def _parsed(self, readers: dict[Path, Reader], laser: float | None) -> Iterator[tuple[Path, Any]]:
+        """Each file with its chunks, or with None if it is left to this machine."""
+        waiting: deque[tuple[list[Path], Future]] = deque()
+        batches = _batches(readers)
         while True:
             while len(waiting) < self.window and (batch := next(batches, None)):
-                files = [(path.name, content) for path, content in batch.items() if content]
-                future = self._submit(tasks.parse, files, source.laser, source.reader) if files else None
-                waiting.append(({path: bool(content) for path, content in batch.items()}, future))
+                files = [(path.name, content, readers[path]) for path, content in batch.items()]
+                waiting.append((list(batch), self._submit(tasks.parse, files, laser)))
             if not waiting:
                 return
-            sent, future = waiting.popleft()
-            found: Iterator[Any] = iter(())
+            paths, future = waiting.popleft()
+            found = [None] * len(paths)
             # Whatever went wrong there, reading the files here gives the answer of a local run.
             with suppress(Exception):
-                found = iter(self._await(future) if future is not None else ())
-            yield from ((path, next(found, None) if was_sent else None) for path, was_sent in sent.items())
+                found = self._await(future)
+            yield from zip(paths, found, strict=True)
 
     def _submit(self, task: Callable[..., Any], *arguments: Any) -> Future:
         with dask.config.set({"distributed.admin.large-graph-warning-threshold": "1GB"}):
@@ -143,15 +147,27 @@ class Job:
         return outcome.value
 
 
-def _batches(paths: list[Path]) -> Iterator[dict[Path, bytes]]:
-    """Files with their content; empty for one that is large, no regular file, or unreadable."""
+def _remote_reader(loader: Loader, path: Path) -> Reader | None:
+    """The reader of a file that a worker should parse.
+
+    Another package's reader may look at neighbouring files, which a worker lacks. One that reads in bulk is quicker
+    than sending.
+    """
+    with suppress(SersplatError, OSError):
+        reader = loader.reader_for(path.suffix)
+        suits = type(reader).__module__.startswith("sersplat.") and not hasattr(reader, "read_together")
+        if suits and path.is_file() and path.stat().st_size <= SMALL_FILE:
+            return reader
+    return None
+
+
+def _batches(paths: Iterable[Path]) -> Iterator[dict[Path, bytes]]:
     batch: dict[Path, bytes] = {}
     size = 0
     for path in paths:
         batch[path] = b""
         with suppress(OSError):
-            if path.is_file() and path.stat().st_size <= SMALL_FILE:
-                batch[path] = path.read_bytes()
+            batch[path] = path.read_bytes()
         size += len(batch[path])
         if size >= BATCH_BYTES or len(batch) == BATCH_FILES:
             yield batch

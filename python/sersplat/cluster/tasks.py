@@ -6,7 +6,7 @@ import threading
 import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -18,10 +18,10 @@ import sersplat
 from sersplat import kernels
 from sersplat.data.spectra import Spectra
 from sersplat.errors import PluginError, SersplatError
+from sersplat.files.loading import Loader
 from sersplat.files.method_file import method_bytes
-from sersplat.files.reading import Source
 from sersplat.pipeline.method import Method
-from sersplat.plugin.registry import registry
+from sersplat.plugin.kinds import Reader
 
 # Plugins need not be thread-safe, and catching warnings is not, so a worker does one task at a time on all its threads.
 _TURN = threading.Lock()
@@ -56,7 +56,6 @@ class Run(WorkerPlugin):
     def __init__(self, method: Method) -> None:
         self.name = f"sersplat-{uuid4().hex}"
         self.content, self.device, self.versions = method_bytes(method), method.model.device, _versions(method)
-        self.readers = _readers()
 
     @cached_property
     def method(self) -> Method:
@@ -95,24 +94,19 @@ def judge(name: str, spectra: Spectra) -> Outcome:
     return _in_turn(name, lambda run: replace(run.method.judge(spectra), spectra=(), method=None))
 
 
-def parse(name: str, files: Sequence[tuple[str, bytes]], laser: float | None, reader: Any) -> list[Any]:
-    """The chunks of each file, or None for one that the client must read itself.
+def parse(name: str, files: Sequence[tuple[str, bytes, Reader]], laser: float | None) -> list[list[Spectra] | None]:
+    """The chunks of each file. One that fails or warns gets None: the client's own try will name its real path."""
 
-    A file that fails or warns here is left to the client, whose messages then name its real path.
-    """
-
-    def read(run: Run, file: str, content: bytes) -> list[Spectra] | None:
-        if run.readers != _readers():
-            return None
+    def read(file: str, content: bytes, reader: Reader, _: Run) -> list[Spectra]:
         with TemporaryDirectory() as folder:
             (path := Path(folder, file)).write_bytes(content)
-            return list(Source([path], laser=laser, reader=reader).load(path))
+            return list(Loader(laser, reader).load(path))
 
-    outcomes = [_in_turn(name, lambda run, file=file: read(run, *file)) for file in files]
+    outcomes = [_in_turn(name, partial(read, *file)) for file in files]
     return [None if outcome.warnings else outcome.value for outcome in outcomes]
 
 
-def _in_turn(name: str, work: Callable[..., Any]) -> Outcome:
+def _in_turn(name: str, work: Callable[[Run], Any]) -> Outcome:
     worker = get_worker()
     run = worker.plugins[name]
     with _TURN:
@@ -132,7 +126,3 @@ def _versions(method: Method) -> dict[str, str]:
     return {choice.installed.package: choice.installed.version for choice in choices} | {
         "sersplat": sersplat.__version__
     }
-
-
-def _readers() -> set[tuple[str, str, str]]:
-    return {(plugin.entry.name, plugin.package, plugin.version) for plugin in registry().of_kind("reader")}

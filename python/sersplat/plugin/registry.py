@@ -13,7 +13,7 @@ from typing import Any
 import pluggy
 from pydantic import ValidationError
 
-from sersplat.errors import PluginError, UsageError
+from sersplat.errors import PluginError, UsageError, warn
 from sersplat.plugin import hooks
 from sersplat.plugin.kinds import Decision, Model, Preprocessor, Reader, Simulator
 
@@ -49,6 +49,8 @@ class Installed:
             raise PluginError(f"{who} fails to import ({error!r}): reinstall or upgrade {self.package}") from error
         if KINDS[self.kind] not in getattr(found, "__mro__", ()):
             raise PluginError(f"{who} must subclass sersplat.plugin.{KINDS[self.kind].__name__}")
+        if lacking := sorted(found.__abstractmethods__):
+            raise PluginError(f"{who} does not define {', '.join(lacking)}: upgrade {self.package}")
         return found
 
     def create(self, options: Mapping[str, Any] | None = None) -> Any:
@@ -107,6 +109,11 @@ class Registry:
         """By name, or by `package:name` where two packages use the same one."""
         package, _, bare = name.rpartition(":")
         found = [p for p in self.installed if p.entry.name == bare and package in ("", p.package)]
+        if len(found) > 1 and (bundled := [plugin for plugin in found if plugin.package == "sersplat"]):
+            # The defaults are named too, and a user could not mend a clash in a name that they never typed.
+            others = " or ".join(f"{plugin.package}:{bare}" for plugin in found if plugin not in bundled)
+            warn(f"{len(found)} plugins are called {bare!r}: the bundled one is used unless you name {others}")
+            return bundled[0]
         if len(found) > 1:
             choices = " or ".join(f"{plugin.package}:{bare}" for plugin in found)
             raise PluginError(f"{len(found)} plugins are called {bare!r}: name one as {choices}, or remove a package")
