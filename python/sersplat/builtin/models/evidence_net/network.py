@@ -42,12 +42,12 @@ class Network(nn.Module):
 
     def forward(self, spectra: Tensor) -> tuple[Tensor, Tensor]:
         """(N, points) to the evidence (N, K), as log odds, and the embeddings (N, D) of unit length."""
-        embeddings = self.pool(self.encoder(spectra.unsqueeze(1)))
+        embeddings = functional.normalize(self.pool(self.encoder(spectra.unsqueeze(1))))
         return self.evidence(embeddings), embeddings
 
     def pool(self, features: Tensor) -> Tensor:
         features = features.transpose(1, 2)
-        return functional.normalize((features if self.positions is None else features * self.positions).mean(dim=1))
+        return (features if self.positions is None else features * self.positions).mean(dim=1)
 
     def evidence(self, embeddings: Tensor) -> Tensor:
         return self.options.evidence_scale * _cosines(embeddings, self.components)
@@ -68,15 +68,17 @@ class Network(nn.Module):
         return {"total": total, "classification": classification, "evidence": components, "regularisation": excess}
 
     def grad_cam(self, spectrum: Tensor, substances: list[int]) -> Tensor:
-        """(substances, points): how much each part of the last convolution's output raises a substance's evidence."""
+        """(substances, points), at most 1: how much a layer's answer to each region raises a substance's evidence."""
+        depth = 1 if self.options.cam_layer == "first" else len(self.encoder)
         with torch.no_grad():
-            features = self.encoder(spectrum[None, None])
+            features, empty = self.encoder[:depth](torch.stack([spectrum, 0 * spectrum])[:, None])
         with torch.enable_grad():
-            features = features.repeat(len(substances), 1, 1).requires_grad_()
-            (slopes,) = torch.autograd.grad(self.evidence(self.pool(features))[:, substances].trace(), features)
-        # Under a plain average the slopes are the same all along, and this is Grad-CAM as published.
-        coarse = (slopes * features.detach()).sum(dim=1, keepdim=True).relu()
-        stride = STEM_STRIDE * 2 ** (len(self.options.widths) - 1)
+            copies = features.repeat(len(substances), 1, 1).requires_grad_()
+            # Before the embedding is normalised: a cosine near 1 has no slope left to show.
+            scores = (self.pool(self.encoder[depth:](copies)) * self.components[substances]).sum()
+            (slopes,) = torch.autograd.grad(scores, copies)
+        coarse = (slopes * (features - empty)).sum(dim=1, keepdim=True).relu()
+        stride = STEM_STRIDE * (1 if depth == 1 else 2 ** (len(self.options.widths) - 1))
         padded = functional.pad(coarse, (0, 1), mode="replicate")
         fine = functional.interpolate(padded, coarse.shape[2] * stride + 1, mode="linear", align_corners=True)
         return functional.normalize(fine[:, 0, : len(spectrum)], p=math.inf)

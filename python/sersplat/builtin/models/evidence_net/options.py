@@ -1,6 +1,6 @@
 """The options of `evidence_net`. Where the paper gives a value and ours differs, the help says so."""
 
-from typing import Annotated, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -36,6 +36,10 @@ class EvidenceNetOptions(Options):
         True, description="Dilute the pure spectra, add an instrument's effects, and learn blanks. The paper does not."
     )
     mixtures: float = Field(0, ge=0, le=1, description="Share of the training spectra that come from the simulator.")
+
+    cam_layer: Literal["first", "last"] = Field(
+        "first", description="The convolution that Grad-CAM looks at. The paper's is the last, which blurs the bands."
+    )
 
     @model_validator(mode="after")
     def _ascending(self) -> Self:
