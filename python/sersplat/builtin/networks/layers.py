@@ -66,5 +66,26 @@ class FusedConv(nn.Module):
         return onednn._convolution_pointwise.binary(x, _channels_last(skip), *layer, *after).squeeze(2)
 
 
+class Attention(nn.Module):
+    """Multi-head attention on (N, tokens, channels) that also gives its weights, (N, heads, queries, keys).
+
+    One row of queries may serve all N. `bias` is (queries, keys).
+    """
+
+    def __init__(self, channels: int, heads: int) -> None:
+        super().__init__()
+        self.heads = heads
+        self.query, self.key, self.value, self.out = (nn.Linear(channels, channels) for _ in range(4))
+
+    def forward(self, queries: Tensor, keys: Tensor, values: Tensor, bias: Tensor | None = None) -> tuple[Tensor, ...]:
+        queries, keys, values = (
+            x.unflatten(2, (self.heads, -1)).transpose(1, 2)
+            for x in (self.query(queries), self.key(keys), self.value(values))
+        )
+        scores = queries * queries.shape[-1] ** -0.5 @ keys.mT
+        weights = (scores if bias is None else scores + bias).softmax(dim=-1)
+        return self.out((weights @ values).transpose(1, 2).flatten(2)), weights
+
+
 def _channels_last(x: Tensor) -> Tensor:
     return x.transpose(1, 2).contiguous().unsqueeze(1).permute(0, 3, 1, 2)

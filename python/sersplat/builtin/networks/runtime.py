@@ -39,10 +39,10 @@ def seeded(seed: int, device: torch.device) -> Iterator[None]:
 
 
 @contextmanager
-def limited_threads() -> Iterator[None]:
+def limited_threads(most: int | None = None) -> Iterator[None]:
     """Use no more threads than `sersplat.set_threads` allows."""
     before = torch.get_num_threads()
-    torch.set_num_threads(min(before, kernels.threads()))
+    torch.set_num_threads(min(most or before, kernels.threads()))
     try:
         yield
     finally:
