@@ -68,6 +68,14 @@ def test_pandas_output_keeps_the_index_and_carries_the_new_axis():
     assert transformer.transform(FRAME.iloc[:, ::2]).columns.equals(frame.columns)
 
 
+def test_a_map_keeps_its_shape():
+    cube = X.reshape(4, 7, -1)
+    transformer, classifier = SpectraTransformer(CHAIN, shifts=SHIFTS), MixtureClassifier(LIBRARY, shifts=SHIFTS)
+    assert np.array_equal(transformer.fit(X).transform(cube), transformer.transform(X).reshape(4, 7, -1))
+    assert np.array_equal(classifier.fit().predict(cube), classifier.predict(X).reshape(4, 7, 3))
+    assert classifier.analyze(cube).image("thiram").shape == (4, 7)
+
+
 def test_the_output_is_never_the_input():
     assert not np.shares_memory(SpectraTransformer(shifts=SHIFTS).fit_transform(X), X)
 

@@ -1,7 +1,7 @@
 """Preprocessors and methods as scikit-learn estimators, for `Pipeline`, `clone` and `GridSearchCV`.
 
 X has a spectrum in each row: a frame whose columns are labelled with Raman shifts, or an array with `shifts=`.
-NaN marks a point that cannot be used.
+NaN marks a point that cannot be used. Once fitted, they also take a map as (rows, columns, L) and keep its shape.
 """
 
 from __future__ import annotations
@@ -87,7 +87,7 @@ class SpectraTransformer(TransformerMixin, _OnSpectra):
         check_is_fitted(self)
         spectra = self._spectra(X)
         values = api.preprocess(spectra, self.plugins, options=self.options).on(self.shifts_).intensities
-        return values.copy() if np.may_share_memory(values, spectra.intensities) else values
+        return _shaped(values.copy() if np.may_share_memory(values, spectra.intensities) else values, X)
 
     def get_feature_names_out(self, input_features: Any = None) -> NDArray[Any]:
         """The shifts as text, so that a later step can read the axis from a frame's labels."""
@@ -186,12 +186,12 @@ class MixtureClassifier(ClassifierMixin, _Estimator):
 
     def predict(self, X: Any) -> Bools:
         present = self._figure(X, "present")
-        return present[:, 0] if self._flat else present
+        return _shaped(present[:, 0] if self._flat else present, X)
 
     def predict_proba(self, X: Any) -> Floats:
         """(N, K) that each substance is present; for a y of one dimension, (N, 2) that it is absent and present."""
         probability = self._figure(X, "probability")
-        return np.column_stack([1 - probability, probability]) if self._flat else probability
+        return _shaped(np.column_stack([1 - probability, probability]) if self._flat else probability, X)
 
     def score(self, X: Any, y: Any, sample_weight: ArrayLike | None = None) -> float:
         """The share of spectra whose set of substances is exactly right."""
@@ -231,11 +231,15 @@ class MixtureRegressor(RegressorMixin, _Estimator):
     def predict(self, X: Any) -> Floats:
         """0 for a substance that is not found, and NaN where amounts are withheld."""
         amount = self._figure(X, "amount")
-        return amount[:, 0] if self._flat else amount
+        return _shaped(amount[:, 0] if self._flat else amount, X)
 
     def score(self, X: Any, y: Any, sample_weight: ArrayLike | None = None) -> float:
         """R², averaged over the substances."""
         return super().score(X, self._aligned(y), sample_weight)
+
+
+def _shaped(values: NDArray[Any], X: Any) -> NDArray[Any]:
+    return values.reshape(X.shape[:-1] + values.shape[1:]) if isinstance(X, np.ndarray) and X.ndim > 2 else values
 
 
 def _labels(y: Any) -> list[str]:
