@@ -32,8 +32,9 @@ impl Sheet {
     }
 
     #[staticmethod]
-    fn of_tabbed(py: Python<'_>, text: String) -> PyResult<Self> {
-        compute(py, || text::Sheet::of_tabbed(text)).map(Self)
+    #[pyo3(signature = (text, mark=None))]
+    fn of_tabbed(py: Python<'_>, text: String, mark: Option<char>) -> PyResult<Self> {
+        compute(py, || text::Sheet::of_tabbed(text, byte(mark))).map(Self)
     }
 
     #[getter]

@@ -96,7 +96,7 @@ def _like_wavelengths(values: Axis, low: float, high: float, laser: float | None
     for line in (*LASERS, *([laser] if laser else [])):
         start, stop = 1e7 / line - 1e7 / low, 1e7 / line - 1e7 / high
         # Infrared detectors have few pixels, so their steps are as wide as those of shifts.
-        fine = step < 0.65 or (line > 1000 and step < 2 and high < 1600 and step % 0.5 != 0)
+        fine = step < 0.65 or (line > 1000 and start > -300 and 1500 < stop < 3200 and step < 2 and step % 0.5 != 0)
         if fine and -1500 < start < 1000 and max(start + 500, 400) < stop < 5200:
             return True
     return False

@@ -38,7 +38,7 @@ def read_library(
 
     In a folder, a subfolder names the substance of all the files in it. `options` are the readers'.
     """
-    parts = []
+    parts: list[Spectra] = []
     for path in [paths] if isinstance(paths, str | PathLike) else paths:
         source = _References(path, laser, options=options)
         parts += merged(_named(source))

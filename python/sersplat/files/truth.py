@@ -10,7 +10,7 @@ from sersplat.data.library import name_key
 from sersplat.data.mixtures import Truth
 from sersplat.errors import InputError
 from sersplat.files.folders import AnyPath
-from sersplat.files.layout.labels import key_of, split_quantity, split_unit
+from sersplat.files.layout.labels import are_words, key_of, split_quantity, split_unit
 from sersplat.files.layout.named import read_columns, separator_of
 
 Columns = dict[str, list[str]]
@@ -124,9 +124,8 @@ def _is_remarks(label: str, cells: list[str]) -> bool:
     filled = {cell for cell in cells if cell}
     if any(cell.lower() in _ANSWERS for cell in filled):
         return False
-    numbers = [_amount(cell)[0] for cell in filled]
-    wordy = core.numbers(numbers, ",", ".")[1] & core.numbers(numbers, ",", ",")[1]
-    return bool(filled) and wordy.all() and not any(re.match(r"[<>~≈]? ?[\d.,]+ ?\D*$", cell) for cell in filled)
+    wordy = are_words([_amount(cell)[0] for cell in filled])
+    return bool(filled) and bool(wordy.all()) and not any(re.match(r"[<>~≈]? ?[\d.,]+ ?\D*$", cell) for cell in filled)
 
 
 def _check_distinct(names: list[str], what: str) -> None:

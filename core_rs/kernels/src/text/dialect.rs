@@ -62,6 +62,15 @@ pub fn sniff(lines: &Lines, separator: Option<u8>, mark: Option<u8>) -> Result<(
     while start > 0 && shape(start - 1).is_gappy_row_like(usual) {
         start -= 1;
     }
+    // Where most names are numbers, rows whose names are words may come first, right under the header.
+    let named = (0..start)
+        .rev()
+        .take_while(|&place| shape(place).is_named_row_like(usual))
+        .count();
+    let is_header = |shape: Shape| shape.texts == shape.filled && shape.filled == usual.filled;
+ if named < start && is_header(shape(start - named - 1)) {
+        start -= named;
+    }
     if separator == b',' && start > 0 && !probes.iter().any(|line| is_pointed_row(line, usual)) {
         dialect.paired_from = find_pairs(text(start - 1), usual.filled);
     }
@@ -199,8 +208,16 @@ impl Shape {
             let aligned = self.first == self.first_number && self.first <= usual.first;
             numeric && aligned && self.texts <= usual.texts + self.numbers / 2
         } else {
-            numeric && 2 * self.numbers >= usual.numbers && self.width + 1 >= usual.filled
+            let wide = 2 * self.numbers >= usual.numbers && self.width + 1 >= usual.filled;
+            numeric && wide && self.texts <= usual.width - usual.numbers
         }
+    }
+
+    fn is_named_row_like(&self, usual: &Self) -> bool {
+        self.width == usual.width
+            && usual.numbers >= 3
+            && self.numbers > 0
+            && self.last_text <= self.first
     }
 
     /// A row whose values are missing, all but the first.

@@ -49,9 +49,9 @@ impl Sheet {
         Self::new(Lines::open(path, max_size)?, None, mark)
     }
 
-    pub fn of_tabbed(text: String) -> Result<Self> {
+    pub fn of_tabbed(text: String, mark: Option<u8>) -> Result<Self> {
         let size = text.len();
-        Self::new(Lines::new(Cursor::new(text), size)?, Some(b'\t'), None)
+        Self::new(Lines::new(Cursor::new(text), size)?, Some(b'\t'), mark)
     }
 
     fn new(lines: Lines, separator: Option<u8>, mark: Option<u8>) -> Result<Self> {

@@ -8,6 +8,7 @@ from typing import Any, Literal
 
 from pydantic import Field
 
+from sersplat import plugin
 from sersplat._core import reading as core
 from sersplat.files.axes import laser_line, raman_shifts
 from sersplat.files.layout import NoSpectraError
@@ -15,13 +16,13 @@ from sersplat.files.layout.headers import unit_of_pair
 from sersplat.files.layout.notes import read_notes
 from sersplat.files.layout.shapes import read_sheet
 from sersplat.files.layout.table import Hints
-from sersplat.plugin import InputError, Options, Reader, Spectra
+from sersplat.plugin import InputError, Reader, Spectra
 
 
 class Text(Reader):
     """Text tables: two columns, spectra in rows or columns, long form, and instruments' exports."""
 
-    class Options(Options):
+    class Options(plugin.Options):
         decimal: Literal["point", "comma"] | None = Field(None, description="The decimal mark, where a file hides it.")
         unit: Literal["cm-1", "nm"] | None = Field(None, description="The axis's unit, whatever a file says.")
         spectra: Literal["rows", "columns"] | None = Field(None, description="Which way the spectra run.")

@@ -19,7 +19,12 @@ def grid_spectra(cells: Grid | NDArray[Any], laser: float | None = None) -> Iter
     """The spectra in rows of cells, titles and header included, found as in a text file."""
     if isinstance(cells, np.ndarray) and cells.dtype.kind in "fiu":
         return read_sheet(_Array(cells), Hints(laser))
-    return read_sheet(core.Sheet.of_tabbed("".join(_line(row) + "\n" for row in cells)), Hints(laser))
+    lines, mark = [], None
+    for row in cells:
+        lines.append(_line(row))
+        # Real numbers are spelled with points. Only a sheet of numbers stored as text can have another mark.
+        mark = mark or ("." if any(isinstance(cell, float) and cell % 1 > 0 for cell in row) else None)
+    return read_sheet(core.Sheet.of_tabbed("\n".join([*lines, ""]), mark), Hints(laser))
 
 
 def grid_columns(cells: Grid) -> dict[str, list[str]]:

@@ -4,12 +4,10 @@ import re
 from collections.abc import Sequence
 from functools import lru_cache
 
-import numpy as np
-
 from sersplat._core import reading as core
 from sersplat.files.axes import unit_of
 from sersplat.files.escaping import unescape
-from sersplat.files.layout.labels import key_of, split_unit, words
+from sersplat.files.layout.labels import are_words, key_of, split_unit, words
 
 _AXIS = re.compile(
     r"(raman ?|rel\w* |abs\w* )?(shifts?|wave ?num\w*|wave ?len\w*|wellen\w+|wave|wn|lambda|x ?axis|x|pixels?|px"
@@ -46,8 +44,11 @@ def grade_of(label: str) -> int | None:
     return next((grade for grade, pattern in enumerate(_GRADES) if pattern.fullmatch(name)), None)
 
 
-def label_rows(above: Sequence[str], separator: str, width: int) -> list[list[str]]:
-    """The header: a row of labels, and any rows of units or comments between it and the numbers."""
+def label_rows(above: Sequence[str], separator: str, width: int, first: int = 0) -> list[list[str]]:
+    """The header's rows: labels, with any units or comments below them and any names above.
+
+    `first` is the first column that is not empty.
+    """
     rows: list[list[str]] = []
     for line in reversed(above[-4:]):
         if not line.strip("-=_*+~:|,; \t"):
@@ -56,7 +57,10 @@ def label_rows(above: Sequence[str], separator: str, width: int) -> list[list[st
         if row is None:
             break
         rows.insert(0, row)
-        if row[0] and not all(map(_is_unit, row[1:])):
+        labels = [cell for cell in row if cell]
+        # Between spaces, any title of the right length would pass for names.
+        wants_names = separator != " " and (not row[first] or len(set(labels)) < len(labels))
+        if not (wants_names or all(map(_is_unit, row))):
             break
     return rows
 
@@ -67,16 +71,19 @@ def _is_unit(cell: str) -> bool:
 
 def _fitted(line: str, separator: str, width: int) -> list[str] | None:
     """The line as a label for each column, if it can be that. Headers are often separated otherwise than rows."""
-    line = line.lstrip("#%") if separator != " " else line.lstrip("#% \t")
+    # Renishaw marks every label as a comment.
+    line = line.replace("\t#", "\t") if line.startswith("#") else line
+    line = line.lstrip("#% \t" if separator == " " else "#%")
     own = core.split(line, separator)
     others = (re.split(pattern, line.strip()) for pattern in (r"\t+| {2,}", r"[,;]", r"\s+(?![(\[])"))
+    if len(own) > 1 and all(cell.startswith("[") for cell in own):
+        own += [""] * (width - len(own))
     for cells in (own, [cell for cell in own if cell], *others):
         if len(cells) >= width and not any(cells[width:]):
-            cells = [unescape(cell.strip().lstrip("#")) for cell in cells[:width]]
-            first = next((cell for cell in cells if cell), "")
+            cells = [unescape(cell.strip()) for cell in cells[:width]]
             # `Laser,785` is a note. Numbers label spectra only beside an axis's label or an empty corner.
-            numbers = np.isfinite(core.numbers(cells, ",", ".")[0]) | np.isfinite(core.numbers(cells, ",", ",")[0])
-            is_note = first.endswith(("=", ":")) or (numbers[1:].all() and cells[0] and not axis_rank(first))
+            numbers = not are_words(cells[1:]).any() and any(cells[1:])
+            is_note = cells[0].endswith(("=", ":")) or (numbers and cells[0] and not axis_rank(cells[0]))
             return None if is_note else cells
     # R's header has no cell for the row names.
     return ["", *own] if line.startswith('"') and len(own) == width - 1 else None
@@ -85,13 +92,18 @@ def _fitted(line: str, separator: str, width: int) -> list[str] | None:
 def unit_of_pair(above: Sequence[str], separator: str, noted_unit: str) -> str | None:
     """The unit of the first of two columns; None if the header leaves a doubt that it is their axis."""
     rows = label_rows(above, separator, 2)
-    first, second = first_labels(rows, 2)
+    first, second = column_labels(rows, 2)
     plain = not axis_rank(second) and (axis_rank(first) or not first) and not PEAKS.search(f"{first} {second}")
     return axis_unit(rows, 0, above, noted_unit) if plain else None
 
 
-def first_labels(rows: list[list[str]], width: int) -> list[str]:
-    return [next((cell for cell in column if cell), "") for column in zip(*rows, strict=True)] or [""] * width
+def column_labels(rows: list[list[str]], width: int) -> list[str]:
+    """For each column, the one of its labels that says most about what it holds."""
+
+    def telling(label: str) -> tuple[bool, ...]:
+        return axis_rank(label) > 0, grade_of(label) is not None, bool(key_of(label)[0]), bool(label)
+
+    return rows[0] if len(rows) == 1 else [max(each, key=telling) for each in zip(*rows, strict=True)] or [""] * width
 
 
 def axis_unit(rows: list[list[str]], column: int, above: Sequence[str], noted_unit: str) -> str:

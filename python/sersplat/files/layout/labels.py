@@ -43,7 +43,7 @@ POSITIONS = ("x", "y", "z", "time", "position")
 _SCALING = ("exposure", "laser_power", "dilution", "amount")
 _BRACKETED = re.compile(r"(.*?\S)\s*(?:\(([^()]*)\)|\[([^\[\]]*)\])")
 _TRAILING = re.compile(r"(.+?)[ _/]+(s|ms|sec|min|mW|%|nm|[uµμ]m|mm)", re.IGNORECASE)
-_QUANTITY = re.compile(r"([-+]?[\d.,]*\d(?:[eE][-+]?\d+)?)\s*([^\d\s.,:+\-][^,;]{0,15})")
+_QUANTITY = re.compile(r"([-+]?[\d.,]*\d(?:[eE][-+]?\d+)?)\s*(?![eE][-+]?\d)([^\d\s.,:+\-][^,;]{0,15})")
 
 
 def split_unit(label: str) -> tuple[str, str]:
@@ -75,6 +75,11 @@ def key_of(label: str) -> tuple[str, str]:
 def is_blank(label: str) -> bool:
     """Also as pandas labels a column that has no label."""
     return not label.strip("# ") or label.startswith("Unnamed: ")
+
+
+def are_words(cells: Sequence[str]) -> NDArray[np.bool_]:
+    """Which cells are neither empty nor numbers, whatever the decimal mark."""
+    return core.numbers(cells, ",", ".")[1] & core.numbers(cells, ",", ",")[1]
 
 
 def position_keys(count: int) -> list[str]:

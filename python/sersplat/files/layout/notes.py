@@ -15,6 +15,7 @@ _NOTE = re.compile(
 )
 _KEY_VALUE = re.compile(r'[\s#"]*([^=:;,\t"]{1,60})[=:;,\t"\s]*[=:;,\t][\s"]*(.{1,80}?)[=:;,\t"\s]*')
 _AXIS_UNIT = re.compile(r"x ?units?|x ?axis ?(unit|mode)?|spectral units?|calibration type")
+_NOTED = ("x", "y", "z", "exposure", "laser_power", "laser", "dilution", "amount")
 _SUMMED = ("time multiply", "number of accumulations")
 
 
@@ -34,11 +35,7 @@ def read_notes(lines: Sequence[str]) -> tuple[dict[str, Any], str]:
         number, own_unit = split_quantity(text)
         unit, value = own_unit or unit or usual.get(key, ""), _number(number)
         scale = SCALES[key].get(unit.lower()) if key in SCALES and unit else 1
-        if (
-            key in ("", "sample", "substance", "name", "unit", "time", "position")
-            or key in metadata
-            or None in (value, scale)
-        ):
+        if key not in _NOTED or key in metadata or None in (value, scale):
             continue
         if key in ("x", "y", "z", "amount") or value > 0:
             metadata[key] = value * scale

@@ -6,7 +6,7 @@ import numpy as np
 
 from sersplat.errors import InputError
 from sersplat.files.axes import Axis, is_count
-from sersplat.files.layout.headers import PEAKS, axis_rank, axis_unit, first_labels, grade_of, label_rows
+from sersplat.files.layout.headers import PEAKS, axis_rank, axis_unit, column_labels, grade_of, label_rows
 from sersplat.files.layout.labels import NAMES, POSITIONS, is_blank, key_of, position_keys
 from sersplat.files.layout.table import Table, corner, is_ordered, likeness, order
 
@@ -33,18 +33,19 @@ class Roles:
 
 def find_roles(table: Table) -> Roles | None:
     """None if no column can be an axis."""
-    rows = label_rows(table.above, table.sheet.separator, table.width)
-    labels = first_labels(rows, table.width)
-    numeric = np.flatnonzero(~table.wordy & np.isfinite(table.top).any(axis=0)).tolist()
+    filled = np.isfinite(table.top).any(axis=0)
+    rows = label_rows(table.above, table.sheet.separator, table.width, int(np.argmax(filled | table.wordy)))
+    labels = column_labels(rows, table.width)
+    numeric = np.flatnonzero(filled & ~table.wordy).tolist()
     axes = _find_axes(table, numeric, labels)
-    if not axes or len(numeric) < 2:
+    if not axes or len(numeric) < 2 or len(table.top) < 2:
         return None
     if len(table.top) <= 300 and any(PEAKS.search(label) for label in labels):
         raise InputError("it is a list of peaks: export the whole spectrum")
     axis = table.top[:, axes[0]]
     unit = axis_unit(rows, axes[0], table.above, table.noted_unit)
     roles = Roles(rows, {column: [] for column in axes}, unit, likeness(axis))
-    roles.mixed = len(axes) == 1 and np.count_nonzero(np.diff(axis) == 0) > 0.3 * len(axis)
+    roles.mixed = len(axes) == 1 and bool(np.mean(axis[1:] == axis[:-1]) > 0.3)
     values = _take_metadata(table, roles, labels)
     grades = [grade_of(labels[column]) for column in values]
     best = max((grade for grade in grades if grade), default=None)
@@ -66,8 +67,8 @@ def _find_axes(table: Table, numeric: list[int], labels: list[str]) -> list[int]
         return [column for column in ordered if column - 1 not in ordered]
     free = [c for c in numeric[:8] if c not in ranks and not key_of(labels[c])[0] and grade_of(labels[c]) is None]
     scores = {column: likeness(top[:, column]) for column in free}
-    # Beside a column of names, a few numbers in order are more likely amounts.
-    tabular = table.wordy.any() and any(labels)
+    # Beside a column of names, or at the start of a few long rows, some numbers in order are no axis.
+    tabular = (table.wordy.any() and any(labels)) or (len(top) < 8 and 2 * len(top) < table.width < 8000)
     for column, score in scores.items():
         before = [_is_steady(top[:, other]) or is_count(top[:, other]) for other in numeric if other < column]
         if score >= 3 or (score == 2 and all(before) and column != numeric[-1] and not tabular):
@@ -115,7 +116,7 @@ def _is_other_axis(label: str, cells: Axis) -> bool:
 
 def _is_steady(values: Axis) -> bool:
     steps = np.diff(values[np.isfinite(values)])
-    return np.count_nonzero(steps) <= 0.3 * len(steps)
+    return bool(np.count_nonzero(steps) <= 0.3 * len(steps))
 
 
 def skip_corner(table: Table, roles: Roles) -> None:

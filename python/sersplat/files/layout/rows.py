@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -12,8 +13,17 @@ from sersplat.data.spectra import Spectra
 from sersplat.errors import InputError
 from sersplat.files.axes import Axis, is_count, laser_line, raman_shifts, unit_of
 from sersplat.files.escaping import unescape
-from sersplat.files.layout.headers import axis_rank
-from sersplat.files.layout.labels import NAMES, POSITIONS, is_blank, key_of, metadata_columns, position_keys, take_names
+from sersplat.files.layout.headers import axis_rank, grade_of
+from sersplat.files.layout.labels import (
+    NAMES,
+    POSITIONS,
+    are_words,
+    is_blank,
+    key_of,
+    metadata_columns,
+    position_keys,
+    take_names,
+)
 from sersplat.files.layout.table import Table, corner, likeness, order
 
 # R writes 100.5 as X100.5 and -3 as X.3; others add a unit or a prefix.
@@ -133,6 +143,8 @@ def read_rows(table: Table, header: Header) -> Iterator[Spectra]:
         columns = {key: cells for key, cells in zip(keys, texts, strict=True) if key}
         names = take_names(columns)
         metadata = table.notes | metadata_columns(columns, table.sheet.separator, table.sheet.mark)
+        if not count and names and len(names) == 1 and axis_rank(labels[0]) and grade_of(names[0]):
+            names = None  # two columns turned on their side
         count += len(values)
         yield Spectra(values, _shifts(table, axis, unit, metadata.get("laser")), names, metadata)
     if not count:
@@ -140,7 +152,7 @@ def read_rows(table: Table, header: Header) -> Iterator[Spectra]:
 
 
 def _shifts(table: Table, axis: Axis, unit: str, lasers: object) -> Axis:
-    lines = np.unique(np.asarray(lasers)) if unit_of(unit) in ("nm", "wavelength") and lasers is not None else []
+    lines: Any = np.unique(np.asarray(lasers)) if unit_of(unit) in ("nm", "wavelength") and lasers is not None else []
     if len(lines) > 1 and table.hints.laser is None:
         raise InputError("its rows share an axis of wavelengths but not a laser line: save each laser's rows apart")
     return raman_shifts(axis, unit, laser_line(lines[0], table.hints.laser) if len(lines) == 1 else table.laser)
@@ -151,10 +163,9 @@ def _keys(labels: list[str], columns: list[list[str]]) -> list[str]:
     keys, positions = list(labels), []
     for place, (label, cells) in enumerate(zip(labels, columns, strict=True)):
         if is_blank(label) or (place == 0 and axis_rank(label) > 1.5):
-            values, is_text = core.numbers(cells, ",", "," if any("," in cell for cell in cells) else ".")
-            keys[place] = "name" if is_text.any() else ""
-            if not is_text.any() and np.isfinite(values).any():
-                positions.append((place, is_count(values)))
+            keys[place] = "name" if are_words(cells).any() else ""
+            if not keys[place] and any(cells):
+                positions.append((place, is_count(_numbers(cells))))
     named = any(key_of(key)[0] in NAMES for key in keys)
     # One unlabelled column of numbers that counts, or stands beside names, is an index of pandas or R.
     if len(positions) > 1 or (positions and not positions[0][1] and not named):

@@ -9,6 +9,7 @@ from sersplat.data.spectra import Spectra
 from sersplat.errors import InputError
 from sersplat.files.axes import unit_of
 from sersplat.files.layout.headers import axis_rank
+from sersplat.files.layout.labels import are_words
 from sersplat.files.layout.roles import Roles, find_roles, skip_corner
 from sersplat.files.layout.rows import Header, find_header, read_rows
 from sersplat.files.layout.sweeps import Sweeps
@@ -37,10 +38,8 @@ def _runs_along_rows(table: Table, header: Header, roles: Roles | None) -> bool:
         # Under a header of words, a row of numbers is only a row.
         return header.likeness >= 3 and roles.likeness < 2
     stated = bool(unit_of(roles.unit)) and np.nanmax(np.abs(table.top[:, next(iter(roles.axes))])) >= 100
-    along, down = (
-        header.likeness + 0.9 * header.names_positions,
-        roles.likeness + 1.7 * (stated and roles.likeness >= 2),
-    )
+    along = header.likeness + 0.9 * header.names_positions
+    down = roles.likeness + 1.7 * (stated and roles.likeness >= 2)
     if along == down >= 3:
         raise InputError(
             "both its first row and its first column could be the Raman shifts: write `Raman shift` above a column "
@@ -66,13 +65,13 @@ def _check_commas(table: Table, roles: Roles) -> None:
 def _refusal(table: Table) -> InputError:
     if not table.above and not table.top.size:
         return InputError("it is empty: export it again")
-    last = table.cells(table.above[-1]) if table.above else []
-    if len(last) > 1 and any(axis_rank(label) > 1.5 for label in last) and len(table.top) < 2:
+    last = re.split(r"[,;\t]", table.above[-1]) if table.above else []
+    if len(table.top) < 2 and len(last) > 1 and any(axis_rank(label) > 1.5 for label in last):
         return InputError("it has a header but no spectrum: if the file was cut off, export it again")
+    lone = not table.top.size and len(table.above) > 30 and not are_words(table.above[-20:]).any()
+    if lone or (len(table.top) > 30 and np.isfinite(table.top).any(axis=0).sum() == 1):
+        return InputError("it has one column of numbers: export the Raman shifts with the intensities")
     if not table.top.size:
         return NoSpectraError("it holds no table of numbers")
-    if table.width == 1 or np.isfinite(table.top).any(axis=0).sum() == 1:
-        cause = "it has one column of numbers: export the Raman shifts with the intensities"
-        return (InputError if len(table.top) > 30 else NoSpectraError)(cause)
     cause = "no row or column of it is in order, as Raman shifts are: export the spectra with their axis"
     return (InputError if not table.wordy.any() and table.top.size > 100 else NoSpectraError)(cause)

@@ -53,7 +53,7 @@ class Sweeps:
                 alike = list(run)
                 previous = self._column(alike[0], self.axis)
                 for axis, columns in self.roles.axes.items():
-                    yield from self._spectra(alike, self.places[axis], columns)
+                    yield from self._spectra(alike, self.places[axis], columns) if columns else ()
 
     def _rows(self) -> Iterator[_Rows]:
         text_columns = [column for column, text in enumerate(self.is_text) if text]
@@ -122,23 +122,13 @@ class Sweeps:
         return parts[0].values[:, place] if len(parts) == 1 else np.concatenate([p.values[:, place] for p in parts])
 
     def _spectra(self, sweeps: list[list[_Rows]], axis_place: int, columns: list[int]) -> Iterator[Spectra]:
-        axis = self._column(sweeps[0], axis_place)
+        """Of sweeps that are all on one axis."""
+        table, axis = self.table, self._column(sweeps[0], axis_place)
         placed = np.isfinite(axis)
-        if not columns:
-            return
-        table, sheet = self.table, self.table.sheet
         shifts = raman_shifts(axis[placed], table.hints.unit or self.roles.unit, table.laser)
-        cells = {
-            label: [parts[0].texts[0, place] for parts in sweeps] for place, label in enumerate(self.metadata.values())
-        }
-        if len(sweeps) == 1:
-            # What changes within a spectrum, such as remarks on its bands, is not that spectrum's metadata.
-            first = sweeps[0][0].texts
-            cells = {
-                label: each for place, (label, each) in enumerate(cells.items()) if (first[:, place] == each[0]).all()
-            }
+        cells = self._cells(sweeps)
         own_names = take_names(cells)
-        metadata = metadata_columns(cells, sheet.separator, sheet.mark)
+        metadata = metadata_columns(cells, table.sheet.separator, table.sheet.mark)
         step = max(CHUNK_VALUES // (len(axis) * len(sweeps)), 1)
         for start in range(0, len(columns), step):
             some = columns[start : start + step]
@@ -146,14 +136,16 @@ class Sweeps:
             values = np.empty((len(sweeps), len(some), len(axis)))
             for target, parts in zip(values, sweeps, strict=True):
                 np.concatenate([part.values[:, places].T for part in parts], axis=1, out=target)
-            values = values.reshape(-1, len(axis))
             repeated = {key: np.repeat(column, len(some)) for key, column in metadata.items()}
-            yield Spectra(
-                values if placed.all() else values[:, placed],
-                shifts,
-                self._names(own_names, some, len(sweeps)),
-                table.notes | repeated,
-            )
+            names = self._names(own_names, some, len(sweeps))
+            yield Spectra(values.reshape(-1, len(axis)).compress(placed, axis=1), shifts, names, table.notes | repeated)
+
+    def _cells(self, sweeps: list[list[_Rows]]) -> dict[str, list[str]]:
+        """Each sweep's metadata. What changes within it, such as remarks on its bands, is none."""
+        texts = (parts[0].texts for parts in sweeps)
+        steady = np.array([np.where((each == each[0]).all(axis=0), each[0], "") for each in texts])
+        columns = zip(self.metadata.values(), steady.T.tolist(), strict=True)
+        return {label: cells for label, cells in columns if any(cells)}
 
     def _names(self, own: list[str] | None, columns: list[int], sweeps: int) -> list[str] | None:
         """From a column of names, from the header, or both."""
@@ -163,11 +155,14 @@ class Sweeps:
         return labels * sweeps if own is None else [f"{name} {label}" for name in own for label in labels]
 
     @cached_property
-    def _labels(self) -> list[str] | None:
-        """The row of the header that tells the columns of intensities apart, if one does."""
-        columns = [column for each in self.roles.axes.values() for column in each]
-        distinct = [row for row in self.roles.labels if len({row[column] for column in columns}) > 1]
-        return distinct[0] if distinct else None
+    def _labels(self) -> dict[int, str] | None:
+        """From the row of the header that best tells the columns of intensities apart, if any does."""
+        pairs = [(axis, column) for axis, columns in self.roles.axes.items() for column in columns]
+        # Where each spectrum has its own axis, its name may stand above that.
+        own = len(self.roles.axes) > 1
+        rows = [{column: row[column] or row[axis] * own for axis, column in pairs} for row in self.roles.labels]
+        best = max(rows, key=lambda labels: len(set(labels.values())), default={})
+        return best if len(set(best.values())) > 1 else None
 
 
 def _joined(parts: list[_Rows]) -> _Rows:

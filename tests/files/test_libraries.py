@@ -1,0 +1,69 @@
+import numpy as np
+import pytest
+from text_tables import SHIFTS, cells, intensities, lines, pair, write
+
+from sersplat import Library
+from sersplat.errors import InputError
+
+VALUES = intensities(3)
+ONE = pair(VALUES[0])
+
+
+def table(layout, names):
+    return lines(cells(layout, names, SHIFTS, VALUES))
+
+
+def test_a_table_keeps_its_replicates_and_amounts(tmp_path):
+    labels = [["Substance", "Amount", "Unit"], ["glucose", 0.5, "mM"], [" Glucose", 1, "mM"], ["BLANK", "", ""]]
+    rows = [[*front, *row] for front, row in zip(labels, [SHIFTS, *VALUES], strict=True)]
+    library = Library.read(write(tmp_path / "a.csv", lines(rows)))
+    assert (library.substances, library.labels.tolist()) == (["glucose"], [0, 0, -1])
+    np.testing.assert_array_equal(library.metadata["amount"], [0.5, 1, np.nan])
+    assert list(library.metadata) == ["amount", "unit"]
+
+
+def test_a_folder_has_a_file_or_a_subfolder_for_each_substance(tmp_path):
+    for name in ("acetone.txt", "blank.txt", "ethanol/1.txt", "ethanol/2.txt", "ethanol/day 2/1.txt"):
+        write(tmp_path / name, ONE)
+    write(tmp_path / "library.csv", table("columns", ["PS", "PE", "PP"]))
+    write(tmp_path / "more.csv", table("rows", ["urea", "urea", "acetone"]).replace("Sample", "substance"))
+    write(tmp_path / "toluene.csv", lines(cells("columns", ["fresh", "old", "A1"], SHIFTS + 7, VALUES)))
+    write(tmp_path / "README.txt", "Measured on Monday.")
+    library = Library.read(tmp_path)
+    assert library.substances == ["acetone", "ethanol", "PS", "PE", "PP", "urea", "toluene"]
+    assert np.bincount(library.labels + 1).tolist() == [1, 2, 3, 1, 1, 1, 2, 3]
+    assert [part.shifts[0] for part in library.parts] == [400, 407]
+
+
+@pytest.mark.parametrize(
+    ("text", "substances"),
+    [
+        (ONE, ["urea"]),
+        (table("columns", ["rep 1", "rep 2", "rep 3"]), ["urea"]),
+        (table("columns", ["urea_1", "urea_2", "urea_3"]), ["urea"]),
+        (table("matrix", "abc"), ["urea"]),
+        (table("columns", ["PCB 28", "PCB 52", "PCB 101"]), ["PCB 28", "PCB 52", "PCB 101"]),
+        (table("rows", ["urea", "thiourea", "urea"]), ["urea", "thiourea"]),
+        (table("long", ["a", "b", "a"]).replace("sample", "substance"), ["a", "b"]),
+    ],
+    ids=range(7),
+)
+def test_a_single_file_names_its_substances_or_is_named_for_one(tmp_path, text, substances):
+    assert Library.read(write(tmp_path / "urea.csv", text)).substances == substances
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("", "empty"),
+        ("to be measured", "no table"),
+        (table("rows", ["a", "", "b"]).replace("Sample", "substance"), "no substance name"),
+        ("Amount: -1\n" + ONE, "negative"),
+    ],
+    ids=range(4),
+)
+def test_one_unusable_reference_is_an_error(tmp_path, text, cause):
+    write(tmp_path / "acetone.txt", ONE)
+    write(tmp_path / "urea.txt", text)
+    with pytest.raises(InputError, match=f"urea.txt: .*{cause}"):
+        Library.read(tmp_path)
