@@ -9,7 +9,7 @@ from sersplat import kernels
 from sersplat.builtin.simulators.compositions import CompositionOptions, draw_fractions
 from sersplat.builtin.simulators.instrument import InstrumentOptions, measure
 from sersplat.builtin.simulators.stock import Stock
-from sersplat.plugin import Floats, InputError, Mixtures, Simulator, Spectra, State, Training
+from sersplat.plugin import FRACTION, Floats, InputError, Mixtures, Simulator, Spectra, State, Training
 
 BAND_SPACING = 30  # cm⁻¹; bands this far apart vary independently
 
@@ -81,7 +81,7 @@ class Linear(Simulator):
 
     def _draw(self, count: int, rng: np.random.Generator) -> Floats:
         fractions = draw_fractions(self.options, count, len(self.stock.substances), rng)
-        if self.options.compositions == "table1" or self.stock.unit == "fraction":
+        if self.options.compositions == "table1" or self.stock.unit == FRACTION:
             return fractions
         return fractions / self.options.dilution ** rng.random((count, 1))
 

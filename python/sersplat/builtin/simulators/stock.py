@@ -38,7 +38,7 @@ class Stock:
         """With every replicate, or with one mean for each substance and for the blank."""
         span = shared_range(library)
         shifts, values = library.spectra.shifts[span], library.spectra.intensities[:, span]
-        amounts, unit = reference_amounts(library)
+        amounts, unit = reference_amounts(library) or (np.ones(len(values)), "")
         usable = ~np.isnan(values).all(axis=1)
         order = np.argsort(library.labels, kind="stable")
         order = order[(usable & (library.labels >= 0) & (amounts > 0))[order]]
@@ -94,15 +94,15 @@ def shared_range(library: Library) -> slice:
     return slice(starts.max(), stops.min())
 
 
-def reference_amounts(library: Library) -> tuple[Floats, str]:
-    """What each reference held, and the unit. All 1 unless each substance has amounts in the same unit."""
+def reference_amounts(library: Library) -> tuple[Floats, str] | None:
+    """What each reference held, and the unit, if each substance has amounts in the same unit."""
     count = len(library.labels)
     amounts = np.asarray(library.metadata.get("amount", np.full(count, np.nan)), dtype=np.float64)
     known = (library.labels >= 0) & (amounts > 0)
     units = {str(unit).strip() for unit in library.metadata.get("unit", np.full(count, ""))[known]}
     if len(units) == 1 and len(set(library.labels[known])) == len(library.substances):
         return amounts, units.pop()
-    return np.ones(count), ""
+    return None
 
 
 def bridged(values: Floats, shifts: Floats) -> Floats:

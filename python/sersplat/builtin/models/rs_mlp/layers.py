@@ -1,4 +1,4 @@
-"""The blocks of RS-MLP, of which the WGAN-GP generator shares two."""
+"""The blocks of RS-MLP."""
 
 from itertools import pairwise
 
@@ -28,24 +28,6 @@ class Residual(nn.Module):
 
     def forward(self, x: Tensor) -> Tensor:
         return x + self.layers(x)
-
-
-class Attention(nn.Module):
-    """Multi-head attention that also gives its weights, (N, heads, queries, keys)."""
-
-    def __init__(self, channels: int, heads: int) -> None:
-        super().__init__()
-        self.heads = heads
-        self.query, self.key, self.value, self.out = (nn.Linear(channels, channels) for _ in range(4))
-
-    def forward(self, queries: Tensor, keys: Tensor, values: Tensor, bias: Tensor | None = None) -> tuple[Tensor, ...]:
-        queries, keys, values = (
-            x.unflatten(2, (self.heads, -1)).transpose(1, 2)
-            for x in (self.query(queries), self.key(keys), self.value(values))
-        )
-        scores = queries * queries.shape[-1] ** -0.5 @ keys.mT
-        weights = (scores if bias is None else scores + bias).softmax(dim=-1)
-        return self.out((weights @ values).transpose(1, 2).flatten(2)), weights
 
 
 class Mixer(nn.Module):

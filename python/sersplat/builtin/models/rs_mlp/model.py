@@ -9,12 +9,13 @@ import numpy as np
 from sersplat.builtin.models.rs_mlp.options import RsMlpOptions
 from sersplat.builtin.networks.history import training_curves
 from sersplat.builtin.simulators.stock import reference_amounts
-from sersplat.plugin import Evidence, Explanation, Floats, InputError, Model, Spectra, State, Training
+from sersplat.plugin import FRACTION, Evidence, Explanation, Floats, InputError, Model, Spectra, State, Training
 
 if TYPE_CHECKING:
     from sersplat.builtin.models.rs_mlp.grid import Grid
     from sersplat.builtin.models.rs_mlp.network import Network
 
+MOST_SUBSTANCES = 1000  # each has its own filters and heads to train
 LEAST_COVER = 0.25  # of the trained range, below which a spectrum is not judged
 FULL_COVER = 0.9  # below which it is flagged and its amounts are withheld
 
@@ -33,22 +34,27 @@ class RsMlp(Model):
 
     def fit(self, training: Training) -> None:
         from sersplat.builtin.models.rs_mlp.grid import Grid
-        from sersplat.builtin.models.rs_mlp.trainer import Trainer, quantifies, reach
+        from sersplat.builtin.models.rs_mlp.trainer import Trainer, reach
         from sersplat.builtin.networks.runtime import choose_device
 
+        if len(training.substances) > MOST_SUBSTANCES:
+            raise InputError(
+                f"rs_mlp learns up to {MOST_SUBSTANCES:,} substances, not {len(training.substances):,}: "
+                "use the default model, which needs no training, or a smaller library"
+            )
         device = choose_device(self.device)
         example = training.view(training.simulator().simulate(16, np.random.default_rng(training.seed)).spectra)
         self.grid = Grid(example.shifts[~example.mask.all(axis=0)], self.options.points)
         trainer = Trainer(self.options, training, self.grid, device)
         network = trainer.build()
-        histories = {"rs_mlp": trainer.train(network)}
+        histories = trainer.train(network)
         width = reach(trainer.simulated_misses(network))
-        amounts, unit = reference_amounts(training.library)
-        calibrated = bool(unit) or bool((amounts != 1).any())
-        if training.standards is not None:
-            histories["rs_mlp on standards"], misses = trainer.tune(network, training.standards)
-            width = max(width, reach(misses))
-            calibrated = calibrated or (quantifies(training.standards) and len(misses) > 0)
+        calibrated = reference_amounts(training.library) is not None
+        if (standards := training.standards) is not None:
+            histories["rs_mlp on standards"], misses = trainer.tune(network, standards)
+            width = max(width, reach(misses if len(misses) else trainer.simulated_misses(network)))
+            calibrated |= bool(len(misses) and standards.amounts.any(axis=0).all())
+        calibrated &= len(training.substances) > 1
         self.about = {"substances": training.substances, "histories": histories, "reach": width if calibrated else None}
         self._ready(network)
 
@@ -73,7 +79,7 @@ class RsMlp(Model):
     def _ready(self, network: Network) -> None:
         from sersplat.builtin.networks.inference import Runner
 
-        self.network, self.runner = network, Runner(network, batch=32)
+        self.network, self.runner = network, Runner(network)
 
     def inputs(self, spectra: Spectra) -> Floats:
         """(N, points): what the network is fed."""
@@ -111,7 +117,7 @@ class RsMlp(Model):
             amount=fraction,
             amount_low=np.maximum(fraction - half, 0),
             amount_high=np.minimum(fraction + half, 1),
-            units=["fraction"] * fraction.shape[1],
+            units=[FRACTION] * fraction.shape[1],
             relative=True,
             flags=flags,
         )

@@ -8,11 +8,11 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from sersplat.builtin.models.rs_mlp.layers import Attention, Mixer, Residual, perceptron, silence
+from sersplat.builtin.models.rs_mlp.layers import Mixer, Residual, perceptron, silence
 from sersplat.builtin.models.rs_mlp.options import STRIDE, RsMlpOptions
 from sersplat.builtin.models.rs_mlp.peaks import AREA, INTENSITY, POSITION, SHARPNESS, WIDTH
 from sersplat.builtin.models.rs_mlp.projection import FLOOR, Projection
-from sersplat.builtin.networks.layers import Conv
+from sersplat.builtin.networks.layers import Attention, Conv
 
 KERNELS, DILATIONS = (7, 5, 3), (1, 2, 4)
 WAVES = 8
@@ -55,41 +55,52 @@ class Network(nn.Module):
         self.company = perceptron(2 * width + features, HIDDEN, width)
         known = 3 * width + features
         self.presence = perceptron(known, 2 * HIDDEN, HIDDEN, 1)
-        self.amount = perceptron(known, 2 * HIDDEN, HIDDEN, 3 if self.corrects else 1)
+        self.amount = perceptron(known, 2 * HIDDEN, HIDDEN, 4 if self.corrects else 1)
         self.uncertainty = perceptron(known, HIDDEN, 1)
         self.log_response = nn.Parameter(torch.zeros(substances))
         silence(self.amount[-1])
+        if self.corrects:
+            silence(self.matching.out)
 
     def forward(self, x: Tensor) -> Answer:
         return self.run(x)[0]
 
-    def run(self, x: Tensor) -> tuple[Answer, tuple[Tensor, Tensor, Tensor]]:
-        """Also the weights of the position, intensity and matching attentions."""
+    def run(self, x: Tensor, match: bool = True) -> tuple[Answer, tuple[Tensor, ...]]:
+        """Also the weights of the position, intensity and matching attentions. Without `match`, those are skipped."""
         if self.corrects:
             with torch.autocast(x.device.type, enabled=False):  # traces are below bfloat16's precision
                 signals, error, novel, features = self.projection(x, self.peaks)
-            channels = torch.stack([x.asinh(), (novel / 3).asinh()], dim=1)
         else:
             low, high = x.aminmax(dim=1, keepdim=True)
-            channels, features = ((x - low) / (high - low + FLOOR))[:, None], x.new_zeros(len(x), len(self.peaks), 0)
-        tokens = self.stages(channels).mT
+            x, features = (x - low) / (high - low + FLOOR), x.new_zeros(len(x), len(self.peaks), 0)
+        library, codes, where = self._encode_library()
+        weights: tuple[Tensor, ...] = ()
+        codes = codes.expand(len(x), -1, -1)
+        matched = torch.zeros_like(codes)
+        if match:
+            channels = _compressed(torch.stack([x, novel / 3], dim=1)) if self.corrects else x[:, None]
+            matched, weights = self._match(channels, library, codes[:1], where)
+        own = torch.cat([matched, codes, features], dim=2)
+        known = torch.cat([own, self.company(own).mean(dim=1, keepdim=True).expand_as(matched)], dim=2)
+        logit, amount = 4 * self.presence(known)[..., 0].float(), self.amount(known).float()
+        uncertainty = (self.uncertainty(known.detach())[..., 0].float() * 2 - 3).sigmoid()
+        if not self.corrects:
+            return Answer(logit, amount[..., 0].sigmoid(), amount[..., 0].sigmoid(), uncertainty), weights
+        probability = logit.detach().sigmoid()
+        with torch.autocast(x.device.type, enabled=False):
+            fraction = self._correct(signals, error, amount, probability)
+        return Answer(logit, fraction, fraction * probability, uncertainty), weights
+
+    def _match(self, x: Tensor, library: Tensor, codes: Tensor, where: Tensor) -> tuple[Tensor, tuple[Tensor, ...]]:
+        """(N, K, C): what the spectrum's segments hold for each substance."""
+        tokens = self.stages(x).mT.contiguous()
         normal = self.norm(tokens)
         placed = normal + self.places
         by_position, position = self.position(placed, placed, normal)
         by_intensity, intensity = self.intensity(normal, normal, normal)
-        library, codes, where = self._encode_library()
         mixed = self.mixer(tokens + by_position + by_intensity + library)
-        matched, matching = self.matching(codes[None], mixed + self.places, mixed, where)
-        own = torch.cat([matched, codes.expand(len(x), -1, -1), features], dim=2)
-        known = torch.cat([own, self.company(own).mean(dim=1, keepdim=True).expand_as(matched)], dim=2)
-        logit, amount = 4 * self.presence(known)[..., 0].float(), self.amount(known).float()
-        uncertainty = (self.uncertainty(known.detach())[..., 0].float() * 2 - 3).sigmoid()
-        if self.corrects:
-            fraction = self._correct(signals, error, amount, logit.detach().sigmoid())
-            answer = Answer(logit, fraction, fraction * logit.detach().sigmoid(), uncertainty)
-        else:
-            answer = Answer(logit, amount[..., 0].sigmoid(), amount[..., 0].sigmoid(), uncertainty)
-        return answer, (position, intensity, matching)
+        matched, matching = self.matching(codes, mixed + self.places, mixed, where)
+        return matched, (position, intensity, matching)
 
     def _encode_library(self) -> tuple[Tensor, Tensor, Tensor]:
         """The peaks by segment (segments, C) and by substance (K, C), and a bias (K, segments) towards them."""
@@ -104,9 +115,16 @@ class Network(nn.Module):
 
     def _correct(self, signals: Tensor, error: Tensor, corrections: Tensor, probability: Tensor) -> Tensor:
         """Fractions from the filters' signals, with the amount head's blend of the banks, offset and factor."""
-        blend, offset, factor = corrections.unbind(dim=2)
-        signal = torch.lerp(signals[0], signals[1], blend)
-        amounts = error * functional.softplus(signal / error + offset) * (self.log_response + factor.tanh()).exp()
+        blend, offset, factor, trust = corrections.unbind(dim=2)
+        # An absent substance's filter reads pure noise, and so tells part of the noise in the others.
+        noise = ((1 - probability) * (signals[0] / error).clamp(-4, 4)) @ self.projection.kinship()
+        score = torch.lerp(signals[0], signals[1], blend) / error + offset - (0.5 + trust) * noise
+        amounts = error * functional.softplus(score, beta=2) * (self.log_response + (0.3 * factor).tanh()).exp()
         likely = probability * amounts
         others = (likely.sum(dim=1, keepdim=True) - likely).relu()
         return amounts / (amounts + others + FLOOR**2)
+
+
+def _compressed(x: Tensor) -> Tensor:
+    """Strong bands must not drown weak ones."""
+    return x.abs().log1p() * x.sign()

@@ -11,7 +11,7 @@ from torch.nn import functional
 from sersplat.builtin.models.rs_mlp.peaks import INTENSITY, POSITION
 from sersplat.plugin import Bools, Floats
 
-LOADING = 4  # times the noise variance; directions weaker than that are chance, not structure
+LOADING = 8  # times the noise variance; directions weaker than that are chance, not structure
 FLOOR = 1e-4  # of a standardised spectrum, so that noise-free spectra divide by something
 
 
@@ -67,6 +67,11 @@ class Projection(nn.Module):
         sizes = [local / gains[1] / misfit, (misfit / noise).expand_as(error), error / 0.01, local / 0.02]
         features = [*(score.asinh() / 2 for score in scores), *(size.log() / 2 for size in sizes), *shares]
         return signals, error, novel / noise, torch.cat([torch.stack(features, dim=2), at_peaks.asinh() / 2], dim=2)
+
+    def kinship(self) -> Tensor:
+        """(K, K) correlations of the noise in the sharp filters, with zeros on the diagonal."""
+        directions = functional.normalize(self.filters[0], dim=1)
+        return (directions @ directions.T).fill_diagonal_(0)
 
     @staticmethod
     def features(peaks: int) -> int:

@@ -11,7 +11,7 @@ import torch
 
 from sersplat.builtin.models.rs_mlp.examples import fractions, on_grid, simulated, with_foreign
 from sersplat.builtin.models.rs_mlp.grid import Grid
-from sersplat.builtin.models.rs_mlp.loss import LEAST_ERROR, PRESENT, losses
+from sersplat.builtin.models.rs_mlp.loss import LEAST_ERROR, losses
 from sersplat.builtin.models.rs_mlp.network import Network
 from sersplat.builtin.models.rs_mlp.options import RsMlpOptions
 from sersplat.builtin.models.rs_mlp.peaks import key_peaks
@@ -22,12 +22,15 @@ from sersplat.builtin.networks.runtime import mixed_precision, on_device, seeded
 from sersplat.plugin import Floats, Mixtures, Spectra, Training
 
 POOL = 4096  # mixtures drawn at a time
+KEPT_POOLS = 4
 HELD_OUT = 2160  # as many as the paper validates on
 FOLDS = 3
 COVERAGE = 0.95
 POOLS, FILTERS, CALIBRATION = 1, 2, 3  # streams of random numbers
 
-Batches = Callable[[int, np.random.Generator], tuple[torch.Tensor, torch.Tensor, torch.Tensor]]
+Batch = tuple[torch.Tensor, torch.Tensor, torch.Tensor]
+"""Spectra, their fractions, and 1 for each whose fractions count."""
+Batches = Callable[[int, np.random.Generator], Batch]
 
 
 class Trainer:
@@ -35,7 +38,7 @@ class Trainer:
         self.options, self.training, self.grid, self.device = options, training, grid, device
         # Short runs need no more mixtures than they will see.
         self.size = options.mixtures or min(POOL, max(options.steps * options.batch, 2 * options.points))
-        self.pool = lru_cache(maxsize=1)(self._pool)
+        self.pool = lru_cache(KEPT_POOLS)(self._pool)
 
     def build(self) -> Network:
         """An untrained network that knows the library's peaks and filters."""
@@ -60,8 +63,13 @@ class Trainer:
             network.log_response.data[torch.from_numpy(known)] = torch.from_numpy(response - response.mean()).float()
         return network.to(self.device)
 
-    def train(self, network: Network) -> History:
-        return self._run("rs_mlp", network, self._simulated, self.options.steps, self.options.learning_rate, 0.1)
+    def train(self, network: Network) -> dict[str, History]:
+        options, histories = self.options, {}
+        if options.projection and options.head_start:
+            name, steps = "rs_mlp heads", options.head_start * options.steps
+            histories[name] = self._run(name, network, self._reused, steps, options.learning_rate, match=False)
+        rate = options.learning_rate / (2 if histories else 1)
+        return histories | {"rs_mlp": self._run("rs_mlp", network, self._fresh, options.steps, rate)}
 
     def simulated_misses(self, network: Network) -> Floats:
         """Errors over uncertainties on fresh mixtures."""
@@ -76,7 +84,7 @@ class Trainer:
         quantified = quantifies(standards)
         blends = np.unique(truth.round(6), axis=0, return_inverse=True)[1].ravel()
         misses = [np.zeros(0)]
-        for fold in range(min(FOLDS, blends.max() + 1) if quantified and blends.any() else 0):
+        for fold in range(min(FOLDS, blends.max() + 1) if quantified else 0):
             trial, held = copy.deepcopy(network), blends % FOLDS == fold
             self._tune(f"rs_mlp fold {fold + 1}", trial, spectra[~held], truth[~held], quantified)
             misses.append(_misses(trial, spectra[held], truth[held]))
@@ -86,16 +94,25 @@ class Trainer:
         measured = on_device(spectra, self.device), on_device(truth, self.device)
         half = self.options.batch // 2
 
-        def batches(number: int, rng: np.random.Generator) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
+        def batches(number: int, rng: np.random.Generator) -> Batch:
             # Simulated mixtures go on teaching presence, since standards seldom show every substance absent.
-            x, y, weights = self._simulated(0, rng, shuffled=True)
+            x, y, weights = self._reused(number, rng)
             rows = torch.from_numpy(rng.integers(len(spectra), size=half))
             weights = torch.cat([weights[:half] * quantified, weights[half:] * (not quantified)])
             return torch.cat([measured[0][rows], x[half:]]), torch.cat([measured[1][rows], y[half:]]), weights
 
         return self._run(name, network, batches, self.options.tuning_steps, self.options.learning_rate / 10, 100)
 
-    def _run(self, name: str, network: Network, batches: Batches, steps: int, rate: float, haste: float) -> History:
+    def _run(
+        self,
+        name: str,
+        network: Network,
+        batches: Batches,
+        steps: int,
+        rate: float,
+        haste: float = 0.1,
+        match: bool = True,
+    ) -> History:
         """`haste` is the factor on the rate for the substances' responses, which standards may move far."""
         others = [parameter for parameter in network.parameters() if parameter is not network.log_response]
         groups = [{"params": others}, {"params": [network.log_response], "lr": rate * haste, "weight_decay": 0.0}]
@@ -104,12 +121,12 @@ class Trainer:
         def step(number: int, rng: np.random.Generator) -> dict[str, torch.Tensor]:
             x, truth, quantified = batches(number, rng)
             with mixed_precision(self.device):
-                answer = network(x)
-            terms = losses(answer, truth, quantified, self.options.likelihood)
+                answer = network.run(x, match)[0]
+            terms = losses(answer, truth, quantified, self.options)
             descend(optimiser, torch.stack(list(terms.values())).sum(), clip=0.2)
             return terms
 
-        seed, scratch, score = self.training.seed, self.training.scratch, self._score(network)
+        seed, scratch, score = self.training.seed, self.training.scratch, self._score(network) if match else None
         settings = {"steps": steps, "seed": seed, "scratch": scratch, "schedule": cosine(0.005, 0.05), "score": score}
         return train(name, network, {"all": optimiser}, step, **settings)
 
@@ -121,15 +138,19 @@ class Trainer:
         spectra = self.grid.standardise(values)
         return lambda: float(((Runner(network)(spectra)[0] > 0) == (amounts > 0)).all(axis=1).mean())
 
-    def _simulated(
-        self, number: int, rng: np.random.Generator, shuffled: bool = False
-    ) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
-        batch, fixed = self.options.batch, bool(self.options.mixtures)
-        which, place = divmod(number, max(self.size // batch, 1))
-        spectra, truth = self.pool(0 if fixed else which)
-        rows = rng.integers(self.size, size=batch) if fixed or shuffled else np.arange(batch) + place * batch
-        index = torch.from_numpy(rows)
-        return spectra[index], truth[index], truth.new_ones(batch, 1)
+    def _fresh(self, number: int, rng: np.random.Generator) -> Batch:
+        """Mixtures that no earlier step of this run has seen, unless the set is fixed."""
+        if self.options.mixtures:
+            return self._reused(number, rng)
+        which, place = divmod(number, self.size // self.options.batch)
+        spectra, truth = (part.split(self.options.batch)[place] for part in self.pool(which))
+        return spectra, truth, truth.new_ones(len(truth), 1)
+
+    def _reused(self, _: int, rng: np.random.Generator) -> Batch:
+        """Mixtures from the first few pools, for steps that cost less than simulating would."""
+        spectra, truth = self.pool(0 if self.options.mixtures else int(rng.integers(KEPT_POOLS)))
+        rows = torch.from_numpy(rng.integers(self.size, size=self.options.batch))
+        return spectra[rows], truth[rows], truth.new_ones(len(rows), 1)
 
     def _pool(self, number: int) -> tuple[torch.Tensor, torch.Tensor]:
         rng = self._random(POOLS, number)
@@ -142,17 +163,18 @@ class Trainer:
 
 
 def quantifies(standards: Mixtures) -> bool:
-    """False where the table holds only 1 and 0 for present and absent."""
-    return not np.isin(standards.amounts, (0, 1)).all()
+    """Whether they calibrate fractions: two mixed blends or more, and not just 1 and 0 for present and absent."""
+    mixed = standards.amounts[np.count_nonzero(standards.amounts, axis=1) > 1]
+    return len(np.unique(fractions(mixed).round(6), axis=0)) > 1 and not np.isin(mixed, (0, 1)).all()
 
 
 def reach(misses: Floats) -> float:
     """How many uncertainties cover 95 % of errors; the split-conformal quantile."""
     if not len(misses):
-        return 0.0
+        return 1 / LEAST_ERROR  # anything from 0 to 1
     return float(np.quantile(misses, min(1, COVERAGE * (1 + 1 / len(misses))), method="higher"))
 
 
 def _misses(network: Network, spectra: Floats, truth: Floats) -> Floats:
-    _, fraction, _, uncertainty = Runner(network, 64)(spectra)
-    return (np.abs(fraction - truth) / (uncertainty + LEAST_ERROR))[truth > PRESENT]
+    _, fraction, _, uncertainty = Runner(network)(spectra)
+    return (np.abs(fraction - truth) / (uncertainty + LEAST_ERROR))[truth > 0]

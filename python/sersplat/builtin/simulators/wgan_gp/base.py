@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from sersplat.builtin.simulators.stock import above_baseline
-from sersplat.plugin import Floats
+from sersplat.plugin import Bools, Floats
 
 ROUNDS = 4
 PATTERNS = 48
@@ -43,9 +43,10 @@ class Base:
     @classmethod
     def fit(cls, spectra: Floats, shifts: Floats, amounts: Floats) -> tuple[Base, Floats]:
         """The base, and the whitened residues of `spectra`."""
-        weights, parts = amounts, _parts(spectra, amounts)
+        parts = _parts(spectra, amounts)
         for _ in range(ROUNDS):
-            weights = _weights(spectra, parts, amounts > 0)
+            halves = [_weights(spectra[:, start::2], parts[:, start::2], amounts > 0) for start in (0, 1)]
+            response, spot, weights = _response(halves[0], halves[1], amounts)
             parts = _parts(spectra, weights)
         fitted = _with_ones(weights) @ parts
         slopes, rest = np.gradient(fitted, axis=1), spectra - fitted
@@ -55,7 +56,6 @@ class Base:
         moves = np.clip(moves, -3 * drift, 3 * drift)
         bands = above_baseline(parts[:-1], shifts)
         residues = (rest - moves[:, None] * slopes) / heights(weights, bands)
-        response, spot = _response(weights, amounts)
         base = cls(parts, bands, response, spot, np.array([drift]), *_whitening(residues))
         return base, base._stretched(residues / base.noise, 1 / base.spreads)
 
@@ -88,9 +88,9 @@ def _parts(spectra: Floats, weights: Floats) -> Floats:
     return np.linalg.solve(design.T @ design + np.diag(ridge), design.T @ spectra)
 
 
-def _weights(spectra: Floats, parts: Floats, present: np.ndarray) -> Floats:
+def _weights(spectra: Floats, parts: Floats, present: Bools) -> Floats:
     """Least squares on the substances present alone, and on slopes, so that baselines do not count."""
-    lag = max(1, spectra.shape[1] // 200)
+    lag = max(1, spectra.shape[1] // 100)
     own, seen = (values[:, lag:] - values[:, :-lag] for values in (parts[:-1], spectra - parts[-1]))
     gram, products = own @ own.T, seen @ own.T
     gram += (1e-9 * np.trace(gram) + 1e-30) * np.eye(len(gram))
@@ -100,16 +100,21 @@ def _weights(spectra: Floats, parts: Floats, present: np.ndarray) -> Floats:
     return weights
 
 
-def _response(weights: Floats, amounts: Floats) -> tuple[Floats, Floats]:
-    count = amounts.shape[1]
-    response, spot = np.zeros((count, count + 1)), np.zeros(count)
-    for place, (weight, amount) in enumerate(zip(weights.T, amounts.T, strict=True)):
-        design = amount[:, None] * _with_ones(amounts)
-        ridge = np.diag(np.append(np.full(count, 0.01), 1e-9))
-        response[place] = np.linalg.solve(design.T @ design + ridge, design.T @ weight)
-        expected = design @ response[place]
-        spot[place] = np.sqrt(np.log1p(np.square(weight - expected).sum() / (np.square(expected).sum() + 1e-30)))
-    return response, spot
+def _response(even: Floats, odd: Floats, amounts: Floats) -> tuple[Floats, Floats, Floats]:
+    """The response, the spot variation and the likeliest weights, from weights fitted on alternate points.
+
+    What the two fits share is the sample's own variation; where they differ is noise.
+    """
+    count, fitted, terms = amounts.shape[1], (even + odd) / 2, _with_ones(amounts)
+    ridge = np.diag(np.append(np.full(count, 0.01), 1e-9))
+    designs = (amount[:, None] * terms for amount in amounts.T)
+    response = np.array([np.linalg.solve(d.T @ d + ridge, d.T @ w) for d, w in zip(designs, fitted.T, strict=True)])
+    expected = amounts * (terms @ response.T)
+    shared = np.maximum(((even - expected) * (odd - expected)).sum(axis=0), 0)
+    variation = shared / (np.square(expected).sum(axis=0) + 1e-30)
+    noise = np.square(even - odd).sum(axis=0) / (4 * np.count_nonzero(amounts, axis=0) + 1e-30)
+    real = variation * expected**2
+    return response, np.sqrt(np.log1p(variation)), expected + real / (real + noise + 1e-30) * (fitted - expected)
 
 
 def _whitening(residues: Floats) -> tuple[Floats, Floats, Floats]:

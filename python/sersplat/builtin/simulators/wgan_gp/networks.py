@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from itertools import pairwise
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from sersplat.builtin.models.rs_mlp.layers import Attention, perceptron, silence
-from sersplat.builtin.networks.layers import Conv
+from sersplat.builtin.models.rs_mlp.layers import perceptron, silence
+from sersplat.builtin.networks.layers import Attention, Conv
 
 LATENT = 32
 UPSAMPLINGS = 5
@@ -37,21 +39,26 @@ class Generator(nn.Module):
         self.blocks = nn.Sequential(*(Residual(channels) for _ in range(3)))
         self.attention = Attention(channels, 1)
         widths = [max(channels >> stage, 4) for stage in range(UPSAMPLINGS + 1)]
-        self.stages = nn.ModuleList(Conv(widths[stage], widths[stage + 1], 5) for stage in range(UPSAMPLINGS))
+        self.widths = widths[1:]
+        self.stages = nn.ModuleList(Conv(before, after, 5) for before, after in pairwise(widths))
         self.smooth = nn.Conv1d(widths[-1], 1, 7, padding=3, padding_mode="replicate")
         self.level = perceptron(LATENT + substances, channels, 1)
-        if refines:
-            silence(self.smooth)
+        self.centre = nn.BatchNorm1d(SEED_POINTS << UPSAMPLINGS, affine=False)
+        self.strength = nn.Parameter(torch.zeros(()))
+        silence(self.level[-1])
 
     def forward(self, amounts: Tensor, latent: Tensor, white: Tensor) -> Tensor:
         code = torch.cat([amounts, latent], dim=1)
         x = self.blocks(self.expand(code[..., None])).mT
         x = (x + self.attention(x, x, x)[0]).mT
-        for stage in self.stages:
+        for stage, width in zip(self.stages, self.widths, strict=True):
             x = x.repeat_interleave(2, dim=2)
-            x = stage(x, x[:, : stage.norm.num_features])
-        curve = functional.interpolate(self.smooth(x).float(), white.shape[1], mode="linear", align_corners=True)[:, 0]
-        return 0.1 * curve + white * self.level(code).float().exp() if self.refines else curve
+            x = stage(x, x[:, :width])
+        curve = self.smooth(x)[:, 0].float()
+        if self.refines:  # the base's mean is a least-squares fit, which a critic's noisy advice could only spoil
+            curve = 0.2 * self.strength * self.centre(curve)
+        curve = functional.interpolate(curve[:, None], white.shape[1], mode="linear", align_corners=True)[:, 0]
+        return curve + white * self.level(code).float().exp() if self.refines else curve
 
 
 class Critic(nn.Module):
@@ -64,7 +71,7 @@ class Critic(nn.Module):
         super().__init__()
         widths = [1, *(max(channels >> stage, 4) for stage in (2, 1, 1, 0))]
         self.stages = nn.Sequential()
-        for before, after, stride in zip(widths, widths[1:], (4, 2, 2, 2), strict=False):
+        for (before, after), stride in zip(pairwise(widths), (4, 2, 2, 2), strict=True):
             self.stages.extend([nn.Conv1d(before, after, 2 * stride + 1, stride, stride), nn.LeakyReLU(0.2)])
         self.block = nn.Sequential(nn.Conv1d(widths[-1], widths[-1], 3, padding=1), nn.LeakyReLU(0.2))
         self.dropout = nn.Dropout(0.1)

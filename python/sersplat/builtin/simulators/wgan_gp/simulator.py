@@ -29,7 +29,7 @@ class WganOptions(Options):
     steps: int = Field(300, ge=1, description="Updates of the generator.")
     critic_steps: int = Field(2, ge=1, description="Updates of the critic for each.")
     batch: int = Field(32, ge=2, le=4096, description="Spectra in an update.")
-    learning_rate: float = Field(0.002, gt=0, description="Adam's highest rate.")
+    learning_rate: float = Field(0.002, gt=0, description="The critic's highest rate; the generator's is half.")
     penalty: float = Field(10, gt=0, description="Weight λ of the gradient penalty.")
 
 
@@ -103,7 +103,7 @@ class WganGp(Simulator):
     def _ready(self, generator: Generator) -> None:
         from sersplat.builtin.networks.inference import Runner
 
-        self.network, self.runner = generator, Runner(generator, batch=64)
+        self.network, self.runner = generator, Runner(generator)
 
     def overview(self) -> list[Explanation]:
         return training_curves("wgan_gp", self.about["history"])

@@ -33,8 +33,9 @@ def train_generator(
     with seeded(training.seed + 1, device):
         critic = Critic(amounts.shape[1], options.channels).to(device)
     networks = nn.ModuleDict({"generator": generator, "critic": critic})
+    rates = {"generator": options.learning_rate / 2, "critic": options.learning_rate}
     optimisers = {
-        name: torch.optim.Adam(network.parameters(), options.learning_rate, betas=(0.5, 0.9), fused=True)
+        name: torch.optim.Adam(network.parameters(), rates[name], betas=(0.5, 0.9), fused=True)
         for name, network in networks.items()
     }
     spectra, conditions = on_device(targets, device), on_device(amounts, device)
