@@ -182,14 +182,14 @@ mod tests {
 
     #[test]
     fn spikes_go_and_a_band_of_three_points_stays() {
-        let band = |i: i32| 100.0 / (1.0 + (f64::from(i - 60) / 1.5).powi(2));
-        let clean: Vec<f64> = (0..200).map(band).collect();
+        let band = |i: i32| 100.0 / (1.0 + (f64::from(i - 260) / 1.5).powi(2));
+        let clean: Vec<f64> = (0..500).map(band).collect();
         let mut row = clean.clone();
         for (at, height) in [(0, 9.0), (20, 5.0), (120, 40.0), (121, 70.0), (122, 50.0)] {
             row[at] += height;
         }
         assert_eq!(Despike::default().apply(&mut row, &mut Vec::new()), 3);
-        assert_eq!(row[30..110], clean[30..110]);
+        assert_eq!(row[130..], clean[130..]);
         assert!(row.iter().zip(clean).all(|(a, b)| (a - b).abs() < 0.01));
     }
 }
