@@ -107,7 +107,7 @@ def troubled():
         },
         notes={
             "leftover_bands": np.array(["", "", "1234;987", ""], object),
-            "confused_with": np.where(np.arange(12).reshape(4, 3) == 3, "ziram", "").astype(object),
+            "confused_with": np.array(["", "thiram or ziram", "", ""], object),
         },
         unexplained=np.array([0.01, 0.02, 0.42, np.nan]),
     )

@@ -60,7 +60,7 @@ def show_results(results: Iterable[Result], all: bool) -> None:
         _show_answers("The first samples that are flagged or uncertain", notable, all=False)
     _show(tally.flag_table())
     if len(first) < tally.samples:
-        _say("\nThis is a summary. For every sample, add --output result.csv or --report report.html.")
+        _say("\nThis is a summary: --output FILE.csv writes a row for every sample.")
 
 
 def show_evaluation(evaluation: Evaluation) -> None:
@@ -111,7 +111,8 @@ def show_simulated(simulated: int, samples: int) -> None:
 
 def _show_headline(tally: Tally) -> None:
     show_simulated(tally.simulated, tally.samples)
-    _say(tally.headline() + (f": {cautions}" if (cautions := tally.cautions()) else ""), "bold")
+    _say(tally.headline(), "bold")
+    _say(tally.cautions())
 
 
 def _show_answers(title: str, shown: Sequence[Answer], all: bool) -> None:
@@ -145,9 +146,8 @@ def _remarks(answer: Answer) -> Iterator[str]:
     leftover += [f"leftover bands at {answer.leftover_bands} cm⁻¹"] if answer.leftover_bands else []
     if leftover:
         yield "; ".join(leftover)
-    for finding in answer.found:
-        if finding.confused_with:
-            yield f"{finding.substance} could be confused with {finding.confused_with}"
+    if answer.confused_with:
+        yield f"hard to tell apart: {answer.confused_with}"
     if possible := [f"{f.substance} ({wording.chance(f.probability)})" for f in answer.possible]:
         yield f"not found, but possible: {wording.listed(possible, 5)}"
     if flagged := [f"{f.substance} ({' '.join(f.flags)})" for f in answer.findings if f.flags and not f.present]:
@@ -162,8 +162,9 @@ def _show(table: Table, grouped: bool = False) -> None:
         drawn = RichTable(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
         for name in (table.header[i] for i in filled):
             numeric = name in table.numeric
-            justify, style = ("right" if numeric else "left"), STYLES.get(name)
-            drawn.add_column(Text(name), justify=justify, overflow="fold", no_wrap=numeric, style=style)  # type: ignore[arg-type]
+            drawn.add_column(
+                Text(name), justify="right" if numeric else "left", overflow="fold", style=STYLES.get(name)
+            )
         for above, row in zip([None, *table.rows], table.rows, strict=False):
             repeated = grouped and console.is_terminal and above and above[0] == row[0]
             drawn.add_row(*(Text("" if repeated and i == 0 else printable(row[i])) for i in filled))
@@ -182,5 +183,5 @@ def _say(text: str, style: str = "") -> None:
 def _console() -> Console:
     """In a pipe, each row is one whole line however long, so that `grep` finds it."""
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="replace")
+        sys.stdout.reconfigure(errors="backslashreplace")
     return Console(width=None if sys.stdout.isatty() else ENDLESS)

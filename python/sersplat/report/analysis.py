@@ -15,7 +15,7 @@ from sersplat.plugin.progress import progress
 from sersplat.report import charts, page, wording
 from sersplat.report.answers import answers
 from sersplat.report.cards import MOST_EXPLAINED, cards
-from sersplat.report.listing import PAGE, Listing
+from sersplat.report.listing import Listing
 from sersplat.report.maps import Maps
 from sersplat.report.packing import pack, pack_arrays
 from sersplat.report.provenance import provenance
@@ -49,8 +49,7 @@ class Report:
         for row, (answer, source) in enumerate(zip(answers(result, self._tally.samples), spectra, strict=False)):
             self._listing.add(answer)
             if (lot := self._selection.draw(answer)) is not None:
-                # A list as index copies the row, and so lets go of the chunk.
-                spectrum = source[0][[source[1]]] if source else None
+                spectrum = _copied(*source) if source else None
                 metadata = {key: value for key, column in columns if (value := column.item(row)) == value != ""}
                 self._selection.keep(Kept(answer, spectrum, metadata, lot))
         self._tally.add(result)
@@ -67,7 +66,6 @@ class Report:
             "tally": tally,
             "simulated": wording.simulation_notice(tally.simulated, tally.samples),
             "listing": self._listing,
-            "page_size": PAGE,
             "maps": maps,
             "maps_left_out": maps_left_out,
             "overview": [(e.title, charts.explanation_chart(e)) for e in (method.overview() if method else ())],
@@ -130,3 +128,9 @@ class Report:
                 }
             )
         return drawn, self._maps.cut_short or len(drawn) < len(grids)
+
+
+def _copied(part: Spectra, place: int) -> Spectra | None:
+    """One spectrum that does not hold on to its chunk; None if no point of it can be used."""
+    spectrum = part[[place]]
+    return None if spectrum.mask.all() else spectrum

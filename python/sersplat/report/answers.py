@@ -28,7 +28,6 @@ class Finding:
     present: bool
     doubtful: bool
     flags: list[str]
-    confused_with: str
     probability: float
     share: float
     amount: float
@@ -65,6 +64,7 @@ class Answer:
     own_flags: list[str]
     unexplained: float
     leftover_bands: str
+    confused_with: str
 
     @property
     def found(self) -> list[Finding]:
@@ -76,6 +76,11 @@ class Answer:
         return [finding for finding in self.findings if finding.doubtful and not finding.present]
 
     @property
+    def absence(self) -> str:
+        """What stands for a substance without a finding."""
+        return "no signal" if "no_signal" in self.flags else "✗"
+
+    @property
     def doubtful(self) -> bool:
         return any(finding.doubtful for finding in self.findings)
 
@@ -84,16 +89,23 @@ def doubtful(result: Result) -> Bools:
     return np.where(result.present, result.probability < SURE, result.probability > 1 - SURE)
 
 
+def per_sample(mask: Bools) -> Bools:
+    """A flag raised for any substance counts for the sample."""
+    return np.asarray(mask.any(axis=1)) if mask.ndim == 2 else mask
+
+
 def answers(result: Result, first_row: int = 0, all: bool = False) -> Iterator[Answer]:
     """Unless `all`, a large library's absent substances are left out but for the few doubtful or flagged."""
     doubts = doubtful(result)
     masks = {flag: result.flags[flag] for flag in wording.by_gravity(result.flags) if result.flags[flag].any()}
     by_substance = {flag: mask for flag, mask in masks.items() if mask.ndim == 2}
-    by_sample = {flag: mask.any(axis=1) if mask.ndim == 2 else mask for flag, mask in masks.items()}
-    all = all or len(result.substances) <= SMALL_LIBRARY
-    mentioned = result.present | doubts | all
+    by_sample = {flag: per_sample(mask) for flag, mask in masks.items()}
+    mentioned = result.present | doubts | (len(result.substances) <= SMALL_LIBRARY)
     for mask in by_substance.values():
-        mentioned = mentioned | mask
+        mentioned |= mask
+    # A dead spectrum's probabilities of 0 would read as proof of a clean sample.
+    mentioned[by_sample.get("no_signal", [])] = False
+    mentioned |= all
     names, units = (list(map(wording.plain, texts)) for texts in (result.substances, result.units))
     figures = [getattr(result, key) for key in FIGURES]
     confused, leftover = result.notes.get("confused_with"), result.notes.get("leftover_bands")
@@ -106,7 +118,6 @@ def answers(result: Result, first_row: int = 0, all: bool = False) -> Iterator[A
             result.present.item(row, place),
             doubts.item(row, place),
             [flag for flag, mask in by_substance.items() if mask[row, place]],
-            _note(confused, row, place),
             *[values.item(row, place) for values in figures],
         )
 
@@ -123,7 +134,8 @@ def answers(result: Result, first_row: int = 0, all: bool = False) -> Iterator[A
             flags,
             [flag for flag in flags if flag not in by_substance],
             result.unexplained.item(row),
-            _note(leftover, row, 0),
+            _note(leftover, row),
+            _note(confused, row),
         )
 
 
@@ -131,7 +143,9 @@ def _rank(finding: Finding) -> tuple[bool, float, float]:
     return not finding.present, -finding.share if finding.share > 0 else 0, -finding.probability
 
 
-def _note(notes: NDArray[Any] | None, row: int, place: int) -> str:
+def _note(notes: NDArray[Any] | None, row: int) -> str:
+    """A note may be given for the sample or for each substance, and lists things between semicolons."""
     if notes is None:
         return ""
-    return wording.plain(notes[row] if notes.ndim == 1 else notes[row, place]).replace("; ", ";").replace(";", ", ")
+    text = str(notes[row]) if notes.ndim == 1 else ";".join(dict.fromkeys(filter(None, notes[row])))
+    return text and wording.plain(", ".join(part.strip() for part in text.split(";")))

@@ -16,31 +16,29 @@ Chart = dict[str, Any]
 
 # Told apart with the common kinds of colour blindness: Okabe and Ito's colours, then Tol's.
 COLOURS = ["#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#882255", "#999933", "#332288"]
-INK, GREY, RULE, ALARM = "#1c2530", "#98a2ae", "#e6e9ed", "#c2410c"
+INK, SLATE, GREY, RULE, ALARM = "#1c2530", "#66707c", "#a5aeb9", "#e6e9ed", "#c2410c"
 BLUES = [[0, "#f4f8fc"], [0.5, "#6aaed6"], [1, "#08407c"]]
 SHIFT = "Raman shift (cm⁻¹)"
 MOST_POINTS = 4000
 MOST_SERIES = 24
 MOST_MARKS = 5
+MANY_PIXELS = 10_000
 
 
 def label(text: object, longest: int = 48) -> str:
     """Plotly reads tags, `$` formulas and `%{}` fields in its labels. As entities they stay text."""
-    whole = wording.plain(text)
-    cut = whole if len(whole) <= longest else f"{whole[: longest // 2]}…{whole[-longest // 2 + 1 :]}"
-    return html.escape(cut, quote=False).replace("$", "&#36;").replace("%", "&#37;")
+    return html.escape(wording.plain(text, longest), quote=False).replace("$", "&#36;").replace("%", "&#37;")
 
 
 def axis(title: str = "", **more: Any) -> Chart:
     style = {"gridcolor": RULE, "zerolinecolor": GREY, "linecolor": GREY, "automargin": True}
-    return {"title": {"text": label(title), "standoff": 6}, **style, **more}
+    return {"title": {"text": label(title), "standoff": 6, "font": {"size": 12}}, **style, **more}
 
 
 def named_axis(title: str, names: list[str], **more: Any) -> Chart:
     """Ticks by number, so that names which look like numbers or dates, or are cut to the same text, stay apart."""
-    return axis(title, tickvals=list(range(len(names))), ticktext=[*map(label, names)], showgrid=False, **more) | {
-        "zeroline": False
-    }
+    ticks = {"tickvals": list(range(len(names))), "ticktext": [*map(label, names)]}
+    return axis(title, **ticks, showgrid=False, zeroline=False, **more)
 
 
 def chart(traces: list[Chart], height: int, **layout: Any) -> Chart:
@@ -70,23 +68,26 @@ def spectra_chart(spectra: Spectra, height: int = 380) -> Chart:
     return chart(traces, height, xaxis=axis(SHIFT), yaxis=axis("intensity"))
 
 
-def fit_chart(fit: Fit, colours: Mapping[str, str] | None = None, height: int = 400) -> Chart:
+def component_colours(fit: Fit, usual: Mapping[str, str]) -> dict[str, str]:
+    """For the largest components, as many as there are colours."""
+    largest = sorted(fit.components, key=lambda name: -np.nansum(np.abs(fit.components[name])))
+    return {name: usual.get(name, colour) for name, colour in zip(largest, COLOURS, strict=False)}
+
+
+def fit_chart(fit: Fit, colours: Mapping[str, str], height: int = 400) -> Chart:
     """The spectrum with its fit; each substance with its supporting bands; the residual with the leftover bands."""
-    x, components = fit.shifts, dict(fit.components)
-    smallest = sorted(components, key=lambda name: -np.nansum(np.abs(components[name])))[len(COLOURS) :]
-    rest = sum(components.pop(name) for name in smallest)
+    x, components = fit.shifts, fit.components
     traces = [
         line("measured", x, fit.measured, GREY, 1.8),
         line("fit", x, fit.fitted, INK, 1),
-        line("background", x, fit.background, GREY) | {"line": {"color": "#66707c", "width": 1, "dash": "dot"}},
+        line("background", x, fit.background, SLATE, line={"color": SLATE, "width": 1, "dash": "dot"}),
     ]
-    for (name, values), colour in zip(components.items(), COLOURS, strict=False):
-        colour = (colours or {}).get(name, colour)
-        traces.append(line(name, x, values, colour, yaxis="y2"))
-        traces += _marks(f"bands of {name}", fit.bands.get(name, []), x, values, colour, "y2")
-    if smallest:
-        traces.append(line(f"{len(smallest)} more", x, np.asarray(rest), GREY, yaxis="y2"))
-    traces.append(line("residual", x, fit.residual, "#66707c", 1, yaxis="y3", showlegend=False))
+    for name, colour in colours.items():
+        traces.append(line(name, x, components[name], colour, yaxis="y2"))
+        traces += _marks(f"bands of {name}", fit.bands.get(name, []), x, components[name], colour, "y2")
+    if rest := [values for name, values in components.items() if name not in colours]:
+        traces.append(line(f"{len(rest)} more", x, np.sum(rest, axis=0), GREY, yaxis="y2"))
+    traces.append(line("residual", x, fit.residual, SLATE, 1, yaxis="y3", showlegend=False))
     traces += _marks("leftover bands", fit.leftover_bands, x, fit.residual, ALARM, "y3")
     middle = {"yaxis2": axis("substances", domain=[0.24, 0.56], nticks=4)} if components else {}
     return chart(
@@ -100,7 +101,7 @@ def fit_chart(fit: Fit, colours: Mapping[str, str] | None = None, height: int = 
 
 
 def explanation_chart(explanation: Explanation, height: int = 300) -> Chart:
-    traces = []
+    traces: list[Chart] = []
     for (name, series), colour in zip(list(explanation.series.items())[:MOST_SERIES], cycle(COLOURS)):
         x, y = (np.asarray(values, dtype=float) for values in series)
         if explanation.style == "points":
@@ -111,7 +112,7 @@ def explanation_chart(explanation: Explanation, height: int = 300) -> Chart:
             tallest = np.sort(np.argsort(-np.abs(y))[: MOST_POINTS // 3])
             traces.append(line(name, np.repeat(x[tallest], 3), np.outer(y[tallest], [0, 1, np.nan]).ravel(), colour, 2))
         else:
-            traces.append(line(name, x, y, colour))
+            traces.append(line(name, x, y, colour, mode="lines" if len(x) > 2 else "lines+markers"))
     shown = f" (first {MOST_SERIES} of {len(explanation.series):,} series)" * (len(explanation.series) > MOST_SERIES)
     xaxis = axis(explanation.x_label + shown)
     return chart(traces, height, xaxis=xaxis, yaxis=axis(explanation.y_label), showlegend=True)
@@ -125,16 +126,22 @@ def map_chart(grid: Grid, layer: Layer, height: int = 290) -> Chart:
         "y": grid.y.tolist(),
         "z": image,
         "zmin": 0,
-        "zmax": float(np.nanmax(image, initial=0)) or 1,
+        "zmax": float(np.nanmax(image, initial=layer.least_top)) or 1,
         "colorscale": "Viridis",
         "colorbar": {"thickness": 10, "outlinewidth": 0, "xpad": 2, "ypad": 0},
         "hovertemplate": f"x %{{x}}, y %{{y}}<br>{label(layer.figure)} about %{{z:.2g}}<extra></extra>",
     }
+    if image.size > MANY_PIXELS and _even(grid.x) and _even(grid.y):
+        trace["zsmooth"] = "fast"  # one bitmap in place of a rectangle for each point; it needs even steps
     style = {"showgrid": False, "zeroline": False, "constrain": "domain"}
     # True to scale, unless that would leave a line scan too thin to see.
     to_scale = {"scaleanchor": "x"} if 0.1 * np.ptp(grid.x) < np.ptp(grid.y) < 10 * np.ptp(grid.x) else {}
     yaxis = axis("y", **style, **to_scale, autorange="reversed" if grid.downwards else True)
     return chart([trace], height, xaxis=axis("x", **style), yaxis=yaxis, margin={"l": 45, "r": 5, "t": 22, "b": 38})
+
+
+def _even(values: Floats) -> bool:
+    return len(values) > 1 and bool(np.ptp(np.diff(values)) < 0.005 * np.diff(values).mean())
 
 
 def _marks(name: str, shifts: list[float], x: Floats, y: Floats, colour: str, yaxis: str) -> list[Chart]:

@@ -53,8 +53,8 @@ def confusion_chart(evaluation: Evaluation) -> Chart:
     counts = np.zeros((len(names), len(names)), dtype=int)
     for (true, called), count in evaluation.confusion.items():
         counts[places.get(true, -1), places.get(called, -1)] += count
-    occurs = counts.any(axis=1)
-    true_names, counts = [name for name, there in zip(names, occurs, strict=True) if there], counts[occurs]
+    occurring = np.flatnonzero(counts.any(axis=1))
+    true_names, counts = [names[place] for place in occurring], counts[occurring]
     trace = {
         "type": "heatmap",
         "z": (counts / counts.sum(axis=1, keepdims=True)).tolist(),

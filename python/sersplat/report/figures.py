@@ -32,7 +32,7 @@ def explanation_figure(explanation: Explanation) -> Figure:
 
 
 def fit_figure(fit: Fit) -> Figure:
-    return _figure(charts.fit_chart(fit, height=540), fit.sample)
+    return _figure(charts.fit_chart(fit, charts.component_colours(fit, {}), height=540), fit.sample)
 
 
 def result_figure(result: Result) -> Figure:
@@ -45,7 +45,7 @@ def result_figure(result: Result) -> Figure:
     places = np.lexsort((-np.nan_to_num(result.probability).max(axis=0), -tally.found))[:MOST_SUBSTANCES]
     names = [result.substances[place] for place in places]
     if len(result) > MOST_SAMPLES:
-        trace = {"type": "bar", "orientation": "h", "x": tally.found[places]}
+        trace: Chart = {"type": "bar", "orientation": "h", "x": tally.found[places]}
         axes = charts.axis("samples in which it was found"), charts.named_axis("", names, autorange="reversed")
     else:
         trace = {

@@ -10,7 +10,8 @@ from sersplat.report.answers import SMALL_LIBRARY, Answer
 from sersplat.report.packing import pack
 
 BLOCK = 2000
-PAGE = 500
+ONE_PAGE = 600
+PAGE = 100
 MOST_BYTES = 7_000_000
 
 
@@ -66,7 +67,7 @@ class Listing:
             self.columns = columns_for(answers, self._substances)
             self.others = len(self.columns) < self._substances
         rows = [row_html(answer, self.columns, self.others) for answer in answers]
-        self.first_page = self.first_page or rows[:PAGE]
+        self.first_page = self.first_page or (rows if len(rows) <= ONE_PAGE else rows[:PAGE])
         block = {
             "skipped": [answer.row - answers[0].row - place for place, answer in enumerate(answers)],
             "flagged": [int(bool(answer.flags)) for answer in answers],

@@ -1,6 +1,5 @@
 """Samples that have positions, as an image for each substance."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -17,10 +16,9 @@ Rows = NDArray[np.integer[Any]]
 LEAST_POINTS = 4
 MOST_POINTS = 2_000_000
 MOST_FOUND = 8_000_000
+LONGEST_SIDE = 2000
 SIDE = 400
-"""A map of more than `SIDE`² points is drawn at a coarser pitch."""
-
-_NUMBERED = re.compile(r"(.*)#\d+")  # how the spectra of a file without names are named
+"""A map of more than `SIDE`² points, or longer than `LONGEST_SIDE`, is drawn at a coarser pitch."""
 
 
 @dataclass(frozen=True)
@@ -41,11 +39,15 @@ class Grid:
 
 @dataclass(frozen=True)
 class Layer:
-    """A figure for each sample of the analysis; NaN where the spectrum gave none."""
+    """A figure for each sample of the analysis; NaN where the spectrum gave none.
+
+    The colour scale reaches at least to `least_top`, so that mere noise does not fill it.
+    """
 
     title: str
     figure: str
     values: Floats
+    least_top: float = 0
 
     def image(self, grid: Grid) -> Floats:
         return np.where(grid.rows >= 0, self.values[grid.rows], np.nan)
@@ -57,7 +59,7 @@ class Maps:
     def __init__(self) -> None:
         self.cut_short = self._downwards = False
         self._samples = self._points = self._found = 0
-        self._files: dict[str, int] = {}
+        self._files: dict[tuple[str, ...], int] = {("", ""): 0}
         self._parts: list[dict[str, NDArray[Any]]] = []
 
     def add(self, result: Result) -> None:
@@ -68,12 +70,12 @@ class Maps:
             self.cut_short = True
             return
         self._substances, self._units, self._downwards = result.substances, result.units, positions[2]
-        stems = (match[1] if (match := _NUMBERED.fullmatch(name)) else "" for name in result.samples)
+        sources = zip(*(result.metadata.get(key, [""] * len(result)) for key in ("folder", "file")), strict=True)
         cells = np.nonzero(result.present)
         self._parts.append(
             {
                 "row": first + np.arange(len(result)),
-                "file": np.array([self._files.setdefault(stem, len(self._files)) for stem in stems], np.int32),
+                "file": np.array([self._files.setdefault(source, len(self._files)) for source in sources], np.int32),
                 "x": positions[0],
                 "y": positions[1],
                 "dead": result.flags.get("no_signal", np.zeros(len(result), bool)),
@@ -99,11 +101,13 @@ class Maps:
         # Where several points share a pixel, the one with the rarest substance is drawn.
         places, rarity = self._column("place"), np.zeros(len(x))
         np.maximum.at(rarity, self._column("point"), 1 / np.bincount(places)[places])
-        stems = list(self._files)
+        # Files of a spectrum or two each may form one map together.
+        files, sources = np.where(np.bincount(files)[files] < LEAST_POINTS, 0, files), list(self._files)
         for members in _split(placed, files[placed]):
             visits = [v for v in _split(members, _visit(x[members], y[members])) if len(v) >= LEAST_POINTS]
             for number, points in enumerate(visits, start=1):
-                title = [wording.plain(stems[files[points[0]]]), f"layer {number}" if len(visits) > 1 else ""]
+                source = "/".join(map(wording.plain, filter(None, sources[files[points[0]]])))
+                title = [source, f"layer {number}" if len(visits) > 1 else ""]
                 points = points[np.argsort(rarity[points], kind="stable")]
                 xs, ys, drawn = _raster(x[points], y[points])
                 rows = np.where(drawn >= 0, points[drawn], -1)
@@ -124,7 +128,8 @@ class Maps:
         return Layer(wording.plain(self._substances[place]), f"{key} ({unit})" if unit else key, values)
 
     def unexplained(self) -> Layer:
-        return Layer("unexplained", "share", np.where(self._column("dead"), np.nan, self._column("unexplained")))
+        values = np.where(self._column("dead"), np.nan, self._column("unexplained"))
+        return Layer("unexplained", "share", values, least_top=0.25)
 
     def _column(self, key: str) -> NDArray[Any]:
         if len(self._parts) > 1:
@@ -159,7 +164,7 @@ def _visit(x: Floats, y: Floats) -> Rows:
 def _raster(x: Floats, y: Floats) -> tuple[Floats, Floats, Rows]:
     """Pixel centres, and the point that each pixel shows. Of the points in one pixel, the last wins."""
     (xs, columns), (ys, lines) = (np.unique(values, return_inverse=True) for values in (x, y))
-    if len(xs) * len(ys) <= min(4 * len(x), SIDE**2):
+    if len(xs) * len(ys) <= min(4 * len(x), SIDE**2) and max(len(xs), len(ys)) <= LONGEST_SIDE:
         drawn = np.full((len(ys), len(xs)), -1)
     else:
         from scipy.spatial import KDTree

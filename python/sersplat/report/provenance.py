@@ -9,15 +9,17 @@ from typing import Any
 
 import sersplat
 from sersplat.files.escaping import printable
+from sersplat.files.folders import Listing
 from sersplat.pipeline.method import Method
 from sersplat.report.wording import Table, counted, plain
 
 MOST_FILES = 200
+LONGEST_COMMAND = 4000
 
 
 def provenance(inputs: Sequence[Path], command: str, method: Method | None = None) -> list[Table]:
     facts = [["sersplat", sersplat.__version__], ["written", f"{datetime.now(UTC):%Y-%m-%d %H:%M} UTC"]]
-    facts += [["command", plain(command)]] if command else []
+    facts += [["command", plain(command, LONGEST_COMMAND)]] if command else []
     stages: list[list[str]] = []
     if method:
         described = method.describe()
@@ -34,7 +36,10 @@ def provenance(inputs: Sequence[Path], command: str, method: Method | None = Non
 
 
 def _stage_rows(place: str, stage: dict[str, Any]) -> Iterator[list[str]]:
-    steps = [(place.rstrip("0123456789"), stage), *(("↳ preprocessing", step) for step in stage["preprocessing"])]
+    steps = [
+        (place.rstrip("0123456789"), stage),
+        *(("↳\N{NO-BREAK SPACE}preprocessing", step) for step in stage["preprocessing"]),
+    ]
     for role, step in steps:
         options = ", ".join(f"{key} = {json.dumps(v, ensure_ascii=False)}" for key, v in step["options"].items())
         yield [role, plain(step["name"]), plain(f"{step['package']} {step['version']}"), printable(options)]
@@ -44,7 +49,7 @@ def _file_table(inputs: Sequence[Path]) -> Table:
     """Past `MOST_FILES`, one hash stands for the rest: that of their hashes in hex, each on a line."""
     rows: list[list[str]] = []
     rest, more = hashlib.sha256(), 0
-    for file in _files(inputs):
+    for file in (found.path for found in Listing.of(inputs, lambda ending: ending != ".html").found):
         digest = _sha256(file)
         if len(rows) < MOST_FILES:
             rows.append([plain(file), digest])
@@ -54,11 +59,6 @@ def _file_table(inputs: Sequence[Path]) -> Table:
     if more:
         rows.append([f"{counted(more, 'more file')}: the hash of their hashes, one on each line", rest.hexdigest()])
     return Table("Input files", ["file", "SHA-256"], rows)
-
-
-def _files(inputs: Sequence[Path]) -> Iterator[Path]:
-    for path in dict.fromkeys(inputs):
-        yield from sorted(filter(Path.is_file, path.rglob("[!.]*"))) if path.is_dir() else [path]
 
 
 def _sha256(file: Path) -> str:

@@ -60,7 +60,8 @@ def amount_table(evaluation: Evaluation, most: int) -> Table:
     if len(scored) > 1 and (overall := evaluation.overall_amounts):
         rows.append(row("(all)", overall))
     header = ["substance", "RMSE", "R²", "coverage"]
-    note = f"Coverage is the share of true amounts inside their 95% interval. {_omitted(len(names), most)}"
+    note = "RMSE is in the truth's unit. Coverage: true amounts inside their 95% interval. "
+    note += _omitted(len(names), most)
     return Table("Amounts", header, rows, tuple(header[1:]), note.strip())
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from sersplat.data.result import Result
 from sersplat.report import wording
-from sersplat.report.answers import doubtful
+from sersplat.report.answers import doubtful, per_sample
 from sersplat.report.wording import Table, counted
 
 
@@ -26,9 +26,10 @@ class Tally:
             self.least, self.most = np.full((2, len(self.substances)), np.nan)
         flagged = np.zeros(len(result), dtype=bool)
         for flag, mask in result.flags.items():
-            raised = mask.any(axis=1) if mask.ndim == 2 else mask
+            raised = per_sample(mask)
             flagged |= raised
-            self.flags += {flag: int(raised.sum())}  # type: ignore[arg-type]
+            if raised.any():
+                self.flags[flag] += int(raised.sum())
         doubts = doubtful(result)
         self.samples += len(result)
         self.flagged += int(flagged.sum())
@@ -48,13 +49,16 @@ class Tally:
         return np.argsort(-self.found, kind="stable")[: np.count_nonzero(self.found)].tolist()
 
     def headline(self) -> str:
-        names = [wording.plain(self.substances[place]) for place in self.commonest]
-        found = f"{wording.listed(names, 5)} found" if names else "No substance of the library found"
-        return f"{found} in {counted(self.samples, 'sample')}"
+        names = [
+            wording.plain(self.substances[place]) + (f" in {self.found[place]:,}" if self.samples > 1 else "")
+            for place in self.commonest
+        ]
+        return f"{counted(self.samples, 'sample')}: found {wording.listed(names, 4) or 'no substance of the library'}"
 
     def cautions(self) -> str:
         counts = {"flagged": self.flagged, "uncertain": self.doubtful, "with nothing found": self.empty}
-        return ", ".join(f"{count:,} {what}" for what, count in counts.items() if count)
+        said = ", ".join(f"{count:,} {what}" for what, count in counts.items() if count)
+        return f"Samples: {said}." if said else "No sample is flagged or uncertain."
 
     def substance_table(self, most: int) -> Table:
         """Those found, then those that were only possible."""

@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 from sersplat.files.escaping import printable
 
-LONGEST_TEXT = 300
 FLAGS = {
     "unknown": "Part of the signal comes from something that the library lacks. The leftover bands point to it.",
     "ambiguous": "Another substance of the library fits about as well, so either could be the one present.",
@@ -31,11 +30,11 @@ class Table(NamedTuple):
     note: str = ""
 
 
-def plain(value: object) -> str:
+def plain(value: object, longest: int = 300) -> str:
     """A user's text, of bounded length and with control characters spelled out."""
     text = f"{value:.8g}" if isinstance(value, float) else str(value)
-    half = LONGEST_TEXT // 2
-    return printable(text if len(text) <= LONGEST_TEXT else f"{text[:half]}…{text[-half:]}")
+    half = longest // 2
+    return printable(text if len(text) <= longest else f"{text[:half]}…{text[-half:]}")
 
 
 def meaning(flag: str) -> str:
