@@ -9,6 +9,7 @@ from sersplat import Spectra
 from sersplat.pipeline.damage import screen
 
 SHIFTS = np.arange(400.0, 1400.0)
+GAPS = np.arange(1.8, 2.4, 0.01)  # in widths: the top of a pair is flattest near 2
 
 
 def band(centre=900, width=8):
@@ -32,6 +33,7 @@ SOUND = {
     "noise-free, narrow and rounded": band(width=1).round(3),
     "noise-free, broad and rounded": band(width=150).round(2),
     "noise-free, five figures": band(width=2000).round(5),
+    "equal doublets": np.array([band(900, w) + band(900 + w * gap, w) for w in np.arange(1, 12, 0.1) for gap in GAPS]),
     "triangle": np.clip(10 - abs(SHIFTS - 900), 0, None),
     "clipped at zero": np.clip(counts(300) - 2000, 0, None),
     "min-max": (counts() - counts().min()) / np.ptp(counts()),
@@ -57,6 +59,14 @@ def test_a_clipped_band_is_masked_and_flagged_at_any_scale(ceiling, scale):
     screened = screen(Spectra(values * scale, SHIFTS))
     assert raised(screened) == {"saturated"}
     np.testing.assert_array_equal(screened.mask, values == ceiling)
+
+
+def test_a_clipped_band_is_found_after_a_dark_spectrum_is_subtracted():
+    raw = np.minimum(counts(50, height=150_000), 65_535)
+    screened = screen(Spectra(raw - np.random.default_rng(1).normal(900, 20, raw.shape), SHIFTS))
+    assert screened.flags["saturated"].all()
+    assert screened.mask[raw == 65_535].all()
+    assert not screened.mask[raw < 65_000].any()
 
 
 def test_three_clipped_points_of_a_sharp_band_are_found():

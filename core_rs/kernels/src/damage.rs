@@ -14,6 +14,10 @@ const NEIGHBOURS: usize = 8;
 const SHORTEST_PLATEAU: usize = 3;
 /// Values this close to the highest count as equal to it: float32 rounding.
 const SAME: f64 = 2e-7;
+/// How rough a plateau is once a dark spectrum has been subtracted, as a fraction of its height.
+const ROUGH: f64 = 3e-3;
+/// Two equal bands side by side can be as flat as a rough plateau over fewer points than this.
+const SHORTEST_ROUGH_PLATEAU: usize = 7;
 /// With fewer usable points than this fraction, a spectrum has no signal.
 const LEAST_USABLE: f64 = 0.05;
 
@@ -57,13 +61,16 @@ fn plainly_sound<T: Intensity>(row: &[T]) -> bool {
     }
     let top = tops.into_iter().map(Into::into).fold(f64::MIN, f64::max);
     let level = top - SAME * top.abs();
-    let (mut high, mut odd) = (0_usize, false);
+    let rough_level = top - ROUGH * top.abs();
+    let (mut high, mut near, mut odd) = (0_usize, 0_usize, false);
     for &value in row {
         let value: f64 = value.into();
         high += usize::from(value >= level);
+        near += usize::from(value >= rough_level);
         odd |= (value == 0.0) | value.is_nan();
     }
-    !odd && high < SHORTEST_PLATEAU.min(row.len())
+    let rough = near >= SHORTEST_ROUGH_PLATEAU && has_rough_plateau(row, top);
+    !odd && !rough && high < SHORTEST_PLATEAU.min(row.len())
 }
 
 fn mask_damage(row: &mut [f64]) -> u8 {
@@ -74,7 +81,7 @@ fn mask_damage(row: &mut [f64]) -> u8 {
     if usable(&row[measured.clone()]) < measured.len() {
         flags |= MISSING_VALUES;
     }
-    if mask_saturation(&mut row[measured]) {
+    if mask_saturation(&mut row[measured.clone()]) || mask_rough_saturation(&mut row[measured]) {
         flags |= SATURATED;
     }
     let (bottom, top) = extremes(row);
@@ -182,6 +189,35 @@ fn mask_saturation(row: &mut [f64]) -> bool {
         }
     }
     clipped
+}
+
+/// Whether the highest point lies in a nearly flat stretch that falls steeply on both sides, as no band does.
+fn has_rough_plateau<T: Intensity>(row: &[T], top: f64) -> bool {
+    let below = |fraction: f64| move |&value: &T| value.into() < top - fraction * top.abs();
+    let Some(peak) = row.iter().position(|&value| value.into() == top) else {
+        return false;
+    };
+    let before = row[..peak].iter().rposition(below(ROUGH));
+    let after = row[peak..].iter().position(below(ROUGH));
+    before.zip(after).is_some_and(|(before, after)| {
+        let outside = [before.wrapping_sub(1), peak + after + 1];
+        let steep = outside.iter().all(|&i| row.get(i).is_some_and(below(0.1)));
+        steep && peak + after - before > SHORTEST_ROUGH_PLATEAU
+    })
+}
+
+fn mask_rough_saturation(row: &mut [f64]) -> bool {
+    let (_, top) = extremes(row);
+    let level = top - ROUGH * top.abs();
+    // A plateau of equal values has been judged already, and taken for rounding.
+    let rough =
+        row.iter().any(|&value| value >= level && value < top) && has_rough_plateau(row, top);
+    if rough {
+        for run in runs(row, |value| value >= level) {
+            row[run].fill(f64::NAN);
+        }
+    }
+    rough
 }
 
 fn runs(row: &[f64], holds: impl Fn(f64) -> bool) -> Vec<Range<usize>> {

@@ -113,6 +113,15 @@ def test_jcamp_in_every_compression(read, form, seed):
     assert_holds(read("a.jdx", jcamp(values, form)), values)
 
 
+@pytest.mark.parametrize(
+    "table", ["100A000J000JU%T", "100 1000J000J\n300+2001 JT%T", "100A000B000B001\n400 2002 B003U"]
+)
+def test_jcamp_worked_by_hand_with_forms_mixed(read, table):
+    header = "##TITLE=a\n##XUNITS=1/CM\n##FIRSTX=100\n##LASTX=700\n##NPOINTS=7\n##XYDATA=(X++(Y..Y))\n"
+    spectra = read("a.jdx", f"{header}{table}\n##END=".encode())
+    assert list(spectra.intensities[0]) == [1000, 2000, 2001, 2002, 2003, 2003, 2003]
+
+
 def test_jcamp_with_several_blocks_gives_the_raman_ones(read):
     first, second = counts(2)[:, None]
     blocks = jcamp(first, title="A") + jcamp(first, kind="MASS SPECTRUM") + jcamp(second, title="B")
@@ -171,9 +180,10 @@ def test_what_cannot_be_read_is_refused_by_name_and_cause(read, name):
 
 
 def test_an_unreadable_original_beside_its_export_is_only_passed_over(tmp_path):
-    for name in ("a.l6s", "a.spc", "b.l6s"):
+    for name in ("a.l6s", "a.spc", "b.l6s", "model.pkl"):
         (tmp_path / name).write_bytes(spc(counts()))
+    (tmp_path / "backup.1").write_text("remarks")
     source = Source([tmp_path])
     assert len(list(source)) == 1
-    assert [path.name for path in source.skipped] == ["a.l6s"]
+    assert [path.name for path in source.skipped] == ["a.l6s", "backup.1", "model.pkl"]
     assert len(source.failures) == 1

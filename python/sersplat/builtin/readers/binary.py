@@ -13,12 +13,18 @@ EXPORTS = {
     "a JASCO file: in Spectra Manager, export it as text (.txt) or JCAMP-DX (.dx)": (".jws",),
     "a PerkinElmer file: in Spectrum, export it as .csv or JCAMP-DX (.dx)": (".sp",),
     "an OMNIC series or map: in OMNIC, split it into .spa files or export it as .csv": (".srs", ".mapx"),
+}
+"""For each instrument format that cannot be read, what to do instead, and its endings."""
+
+GENERAL = {
     "a MATLAB file: save the spectra with their shifts as .csv": (".mat",),
     "an Origin project: export the worksheet as .csv": (".opj", ".opju"),
     "an HDF5 file, which has no one layout: save the spectra with their shifts as .csv or .npz": (".h5", ".hdf5"),
     "a pickle, which could run code if opened: save the spectra as .parquet or .npz": (".pkl", ".pickle"),
 }
-"""For each format that cannot be read, what to do instead, and its endings."""
+"""Likewise for formats that may hold anything, and in a folder are taken for stray files."""
+
+REFUSED = {suffix: advice for advice, suffixes in (EXPORTS | GENERAL).items() for suffix in suffixes}
 
 ENTRIES = [
     Entry(name, f"{__package__}.{target}", api=1, suffixes=suffixes)
@@ -31,6 +37,6 @@ ENTRIES = [
         ("excel", "excel:Excel", (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")),
         ("numpy", "arrays:Arrays", (".npy", ".npz")),
         ("parquet", "parquet:Parquet", (".parquet", ".pq")),
-        ("unsupported", "unsupported:Unsupported", tuple(suffix for some in EXPORTS.values() for suffix in some)),
+        ("unsupported", "unsupported:Unsupported", tuple(REFUSED)),
     ]
 ]

@@ -17,6 +17,7 @@ Block = dict[str, str]
 
 NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)"
 COMPRESSED = re.compile("[@%A-DF-Za-df-s]")  # E and e may be exponents
+PLAIN_DIGIT = re.compile(r"([-+\s,])(\d)")
 ENDS_IN_DIFFERENCE = re.compile(r"[%J-Rj-r][\d.]*([S-Zs]\d*)?$")
 NOT_RAMAN = re.compile("ABSORB|TRANSM|REFLECT|KUBELKA", re.IGNORECASE)
 
@@ -101,6 +102,10 @@ def _points(block: Block) -> tuple[Floats, Floats]:
     return axis, values * y_factor
 
 
+def _squeezed(found: re.Match[str]) -> str:
+    return ("@abcdefghi" if found[1] == "-" else "@ABCDEFGHI")[int(found[2])]
+
+
 def _ordinates(lines: list[str], count: int) -> tuple[Floats, Floats]:
     """The number that begins each line, and the values.
 
@@ -115,11 +120,12 @@ def _ordinates(lines: list[str], count: int) -> tuple[Floats, Floats]:
     check = False
     for line in lines:
         start = first.match(line)
-        require(start and (compressed or re.fullmatch(r"[-+\d.eE,;\s]*", line)), "a line of its table is not numbers")
-        assert start
+        if not start or not (compressed or re.fullmatch(r"[-+\d.eE,;\s]*", line)):
+            raise ValueError("a line of its table is not numbers")
         rest = line[start.end() :]
         if compressed:
-            rest = "".join(rest.split()) if not re.search(r"\s[-+\d]", rest) else rest.strip()
+            # Plain numbers may stand among compressed ones, but the library takes only one form in a line.
+            rest = re.sub(r"[\s,]", "", PLAIN_DIGIT.sub(_squeezed, rest))
             repeats = sum(int(str("STUVWXYZs".index(a) + 1) + b) for a, b in re.findall(r"([S-Zs])(\d*)", rest))
             require(repeats + len(values) <= 2 * count, "it holds more points than it declares")
         with warnings.catch_warnings(action="ignore"):

@@ -13,7 +13,8 @@ from brukeropus.file.parse import parse_directory, parse_header, read_opus_file_
 
 from sersplat.builtin.readers.guarded import GuardedReader, chunk_rows, nanometres, not_raman, require, stated
 from sersplat.files.axes import laser_line, raman_shifts
-from sersplat.plugin import InputError, Spectra
+from sersplat.files.layout import NoSpectraError
+from sersplat.plugin import Spectra
 
 RAMAN, REFERENCE, RESULT = 10, 2, 3  # codes in a block's type
 INTEGERS = 2  # a data point format
@@ -28,7 +29,10 @@ class Opus(GuardedReader):
     def spectra(self, path: Path, laser: float | None) -> Iterator[Spectra]:
         content = read_opus_file_bytes(path)
         if not content:
-            raise InputError("its name ends in a number, as a Bruker OPUS file's does, but it is none: rename it")
+            with path.open("rb") as file:
+                start = file.read(64)
+            require(start and b"\0" not in start, "its signature is wrong")
+            raise NoSpectraError("it is text, with a numbered ending as OPUS files have: rename it to end in .txt")
         blocks = _blocks(content)
         raman = [block for block in blocks if block.type[3] == RAMAN and block.type[1] != REFERENCE]
         if not raman:
