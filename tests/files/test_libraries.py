@@ -32,6 +32,7 @@ def test_a_folder_has_a_file_or_a_subfolder_for_each_substance(tmp_path):
     library = Library.read(tmp_path)
     assert library.substances == ["acetone", "ethanol", "PS", "PE", "PP", "urea", "toluene"]
     assert np.bincount(library.labels + 1).tolist() == [1, 2, 3, 1, 1, 1, 2, 3]
+    assert library.metadata["file"][2:5].tolist() == ["ethanol/1.txt", "ethanol/2.txt", "ethanol/day 2/1.txt"]
     assert [part.shifts[0] for part in library.parts] == [400, 407]
 
 

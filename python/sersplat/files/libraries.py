@@ -53,13 +53,16 @@ def _named(source: Source) -> Iterator[Spectra]:
         files = [source.listing.found[place] for place in pieces[0].files]
         own = _names_substances(files[0], pieces)
         for spectra, _, _ in pieces:
-            metadata = dict(spectra.metadata)
+            metadata, repeats = dict(spectra.metadata), len(spectra) // len(files)
             if "substance" in metadata:
                 names = [str(name) for name in metadata.pop("substance")]
             elif own:
                 names = spectra.names
             else:
-                names = [file.within[0] if file.within else file.stem for file in files] * (len(spectra) // len(files))
+                names = [file.within[0] if file.within else file.stem for file in files] * repeats
+            if files[0].within is not None:
+                places = ["/".join([*(file.within or ()), file.name]) for file in files]
+                metadata["file"] = np.array(places * repeats, dtype=object)
             _check(files[0], names, spectra)
             yield spectra.replace(names=names, named=True, metadata=metadata)
 

@@ -40,6 +40,7 @@ class Source:
     With a folder or several files, or with `locate`, each has the metadata `file` and `folder`.
 
     Attributes:
+        loader: What reads each file. To read elsewhere, replace its `load`.
         files: Those that will be tried, in order.
         failures: A message for each file that could not be read, so far. The others are still read.
         skipped: The stray files of the folders, so far.
@@ -54,16 +55,11 @@ class Source:
         options: Mapping[str, Mapping[str, Any]] | None = None,
     ) -> None:
         self.paths = [paths] if isinstance(paths, str | PathLike) else list(paths)
-        self.laser, self.reader = laser, reader
         self.loader = Loader(laser, reader, options)
         self.listing = Listing.of(self.paths, self.loader.takes)
         self.files = [file.path for file in self.listing.found]
         self.failures, self.skipped = list(self.listing.failures), list(self.listing.skipped)
         self.locate = locate or len(self.paths) > 1 or any(file.within is not None for file in self.listing.found)
-
-    def load(self, path: Path) -> Iterator[Spectra]:
-        """One file's spectra as its reader gives them. To read elsewhere, replace this on the instance."""
-        return self.loader.load(path)
 
     def __iter__(self) -> Iterator[Spectra]:
         return merged(self._named(self.pieces()))
@@ -83,7 +79,7 @@ class Source:
 
     def _batch(self, places: range, suffix: str) -> Iterator[Piece]:
         paths = self.files[places.start : places.stop]
-        together = {} if "load" in vars(self) else self.loader.load_together(paths, suffix)
+        together = self.loader.load_together(paths, suffix)
         place = places.start
         while place < places.stop:
             if spectra := together.get(place - places.start):
@@ -96,7 +92,7 @@ class Source:
         file, count, first = self.listing.found[place], 0, None
         here = range(place, place + 1)
         try:
-            for chunk in self.load(file.path):
+            for chunk in self.loader.load(file.path):
                 # A first spectrum waits, since its name depends on whether it is the only one.
                 if not count and len(chunk) == 1:
                     first = chunk

@@ -182,6 +182,8 @@ SEVERAL = {
         {},
     ),
     "units in the header": (FRAME.rename(columns="{} cm-1".format).to_csv(), ABC, {}),
+    "a row of totals": (ROWS + lines([["Total", *VALUES.sum(axis=0)]]), ABC, {}),
+    "empty last columns": ("shift,a,b,c,,\n" + columns(SHIFTS, *VALUES, ["NA"] * 60, [""] * 60), ABC, {}),
     "a row of units": (ROWS.replace("\n", "\n" + ",a.u." * 60 + "\n", 1), ABC, {}),
     "a repeated header": (ROWS.replace("\nc,", "\n" + ROWS.partition("\n")[0] + "\nc,"), ABC, {}),
     "a row for each axis": (
@@ -232,6 +234,8 @@ REFUSED = {
         pair(ONE[:30], SHIFTS[:30]) + "second part\n" + pair(ONE[30:], SHIFTS[30:]),
         "line 31 has words",
     ),
+    "a word in the first row": ("shift,counts\nabout 398,5\n" + pair(ONE), "first row"),
+    "a misspelled name": (lines(cells("long", "abc", SHIFTS, VALUES)).replace("\na,", "\nA,", 1), "'A' has one row"),
     "a short row": (ROWS[:-40] + "\n", "line 4 has only"),
     "a comma in a name": (ROWS.replace("\nb,", "\n1,2-diol,"), "line 3"),
     "another header": (ROWS + lines(cells("rows", "abc", SHIFTS + 1, VALUES)), "second header"),

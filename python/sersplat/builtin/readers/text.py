@@ -34,7 +34,7 @@ class Text(Reader):
     def read(self, path: Path, laser: float | None = None) -> Iterator[Spectra]:
         sheet = core.Sheet.open(path, self._mark)
         head = sheet.head(8)
-        if any(line.upper().replace(" ", "").startswith(("##JCAMP", "##XYDATA")) for line in head):
+        if _is_jcamp(head):
             raise InputError("it is JCAMP-DX: give it the ending .jdx")
         try:
             yield from read_sheet(sheet, Hints(laser, self.options.unit, self.options.spectra))
@@ -66,10 +66,17 @@ class Text(Reader):
         return found
 
 
+def _is_jcamp(lines: Sequence[str]) -> bool:
+    return any(line[:8].upper() in ("##JCAMP-", "##JCAMPD") for line in lines[:8])
+
+
 @lru_cache(maxsize=256)
 def _about(heading: str, separator: str) -> tuple[dict[str, Any], str] | None:
     """The metadata and the unit above two columns; None unless these are an axis and its intensities."""
     above = heading.split("\n")[:-1]
     notes, noted_unit = read_notes(above)
-    unit = None if "##JCAMP" in heading.upper() else unit_of_pair(above, separator, noted_unit)
+    try:
+        unit = None if _is_jcamp(above) else unit_of_pair(above, separator, noted_unit)
+    except InputError:
+        return None
     return None if unit is None else (notes, unit)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from sersplat._core import reading as core
+from sersplat.errors import InputError
 from sersplat.files.axes import unit_of
 from sersplat.files.escaping import unescape
 from sersplat.files.layout.labels import are_words, key_of, split_unit, words
@@ -50,6 +51,7 @@ def label_rows(above: Sequence[str], separator: str, width: int, first: int = 0)
     `first` is the first column that is not empty.
     """
     rows: list[list[str]] = []
+    _check_first_row(above, separator, width)
     for line in reversed(above[-4:]):
         if not line.strip("-=_*+~:|,; \t"):
             continue
@@ -63,6 +65,15 @@ def label_rows(above: Sequence[str], separator: str, width: int, first: int = 0)
         if not (wants_names or all(map(_is_unit, row))):
             break
     return rows
+
+
+def _check_first_row(above: Sequence[str], separator: str, width: int) -> None:
+    """A mistyped first row must not pass for the header, and hide the true one above it."""
+    header, row = ([], []) if len(above) < 2 else (core.split(line, separator)[:width] for line in above[-2:])
+    if len(header) == len(row) == width and row[0] and are_words(header).all() and not any(map(axis_rank, row)):
+        named = any(axis_rank(label) > 1.5 for label in header) and any(map(grade_of, header))
+        if named and any(cell and not word for cell, word in zip(row, are_words(row), strict=True)):
+            raise InputError(f"its first row, {above[-1][:60]!r}, has a word among its numbers: correct or delete it")
 
 
 def _is_unit(cell: str) -> bool:

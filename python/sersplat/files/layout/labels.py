@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from sersplat._core import reading as core
 from sersplat.errors import InputError
+from sersplat.files.escaping import unescape
 
 _KEYS = {
     "sample": r"samples?( ?(name|id))?",
@@ -75,6 +76,15 @@ def key_of(label: str) -> tuple[str, str]:
 def is_blank(label: str) -> bool:
     """Also as pandas labels a column that has no label."""
     return not label.strip("# ") or label.startswith("Unnamed: ")
+
+
+def trimmed(cells: list[str]) -> list[str]:
+    """Without the empty cells at the end."""
+    return cells[: next((len(cells) - back for back, cell in enumerate(reversed(cells)) if cell), 0)]
+
+
+def unescaped(cells: list[str]) -> list[str]:
+    return [unescape(cell) for cell in cells] if "'" in "".join(cells) else cells
 
 
 def are_words(cells: Sequence[str]) -> NDArray[np.bool_]:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from sersplat._core import reading as core
 from sersplat.errors import InputError
 from sersplat.files.escaping import unescape
-from sersplat.files.layout.labels import is_blank, key_of
+from sersplat.files.layout.labels import is_blank, key_of, trimmed, unescaped
 
 Records = Sequence[tuple[int, list[str]]]
 """Each line's number and cells."""
@@ -21,10 +21,7 @@ MAX_TITLES = 200
 def read_columns(path: str | PathLike[str]) -> dict[str, list[str]]:
     """Any delimited text, less the titles above its header and the notes below its rows."""
     columns = named_columns(core.records(path, separator_of(path), None))
-    return {
-        unescape(label): [unescape(cell) for cell in cells] if "'" in "".join(cells) else cells
-        for label, cells in columns.items()
-    }
+    return {unescape(label): unescaped(cells) for label, cells in columns.items()}
 
 
 def separator_of(path: str | PathLike[str]) -> str:
@@ -49,7 +46,7 @@ def named_columns(records: Records) -> dict[str, list[str]]:
     named = [place for place in wide if _names_samples(top[place]) and _filled(top[place]) >= min(widest, 2)]
     start = max(named or wide, key=lambda place: _filled(top[place]))
     labels = [top[start][0].lstrip("# "), *top[start][1:]]
-    width = max(place + 1 for place, label in enumerate(labels) if label or place == 0)
+    width = max(len(trimmed(labels)), 1)
     rows = []
     for number, cells in records[start + 1 :]:
         if len(cells) < width or _filled(cells[width:]):

@@ -93,7 +93,7 @@ def _take_metadata(table: Table, roles: Roles, labels: list[str]) -> list[int]:
         tells_apart = roles.keys if roles.mixed or key in (*NAMES, *POSITIONS) else roles.extras
         # Only its label, or its place in front of the axis, tells metadata from a spectrum that is flat.
         may_describe = len(roles.axes) == 1 and (key or (grade is None and (column < axis or labelled)))
-        if table.wordy[column]:
+        if table.wordy[column] or (key in NAMES and np.isnan(cells).all()):
             tells_apart[column] = "name" if is_blank(label) else label
         elif np.isnan(cells).all():
             values += [] if is_blank(label) or may_describe else [column]

@@ -12,7 +12,6 @@ from sersplat._core import reading as core
 from sersplat.data.spectra import Spectra
 from sersplat.errors import InputError
 from sersplat.files.axes import Axis, is_count, laser_line, raman_shifts, unit_of
-from sersplat.files.escaping import unescape
 from sersplat.files.layout.headers import axis_rank, grade_of
 from sersplat.files.layout.labels import (
     NAMES,
@@ -23,8 +22,10 @@ from sersplat.files.layout.labels import (
     metadata_columns,
     position_keys,
     take_names,
+    trimmed,
+    unescaped,
 )
-from sersplat.files.layout.table import Table, corner, likeness, order
+from sersplat.files.layout.table import Block, Table, corner, likeness, order
 
 # R writes 100.5 as X100.5 and -3 as X.3; others add a unit or a prefix.
 _AFFIXED = re.compile(r"(\D{0,20}?)(-?\d+(?:[.,]\d+)?)( ?(?:\D{0,10}|cm.?.?1))")
@@ -84,9 +85,7 @@ def find_header(table: Table) -> Header | None:
 
 
 def _header(table: Table, line: str, place: int) -> Header | None:
-    labels = [unescape(cell) for cell in table.cells(line)]
-    while labels and not labels[-1]:
-        labels.pop()
+    labels = unescaped(trimmed(table.cells(line)))
     if len(labels) < 3:
         return None
     labels[0] = labels[0].lstrip("# ")
@@ -119,36 +118,54 @@ def read_rows(table: Table, header: Header) -> Iterator[Spectra]:
         )
     lines = table.sheet.head(header.end + 20)[header.end :]
     rows = [table.cells(line) for line in lines]
-    # R's header has no cell for the row names, and runs of spaces hide empty cells.
-    filled = [max((place + 1 for place, cell in enumerate(row) if cell), default=0) for row in rows[:3]]
-    short = min(filled, default=0) - len(header.labels)
-    may_lack = 3 if np.isfinite(header.axis[0]) else 1 if lines and lines[0].startswith('"') else 0
-    lacking = short if 0 < short <= may_lack else 0
+    lacking = _lacking(header, lines, rows)
     labels, axis = [""] * lacking + header.labels, np.concatenate([np.full(lacking, np.nan), header.axis])
     is_text = np.isnan(axis)
-    text_columns = np.flatnonzero(is_text).tolist()
-    rows = [row for row in rows if len(row) >= len(labels)]
-    keys = _keys([labels[column] for column in text_columns], [[row[c] for row in rows] for c in text_columns])
-
-    axis = axis[~is_text]
+    places = np.flatnonzero(is_text).tolist()
+    labels, axis = [labels[place] for place in places], axis[~is_text]
+    keys = _keys(labels, [[row[place] for row in rows if len(row) >= len(is_text)] for place in places])
     unit = table.hints.unit or (header.unit if unit_of(header.unit) else table.noted_unit)
     table.sheet.start, count = header.end, 0
-    for values, texts in table.blocks(is_text.tolist(), across=True):
-        # Tables that were joined as files repeat their header.
-        repeats = [row for row, cell in enumerate(texts[0]) if cell == labels[text_columns[0]]] if texts else []
-        if header.names_samples and (repeats := [row for row in repeats if likeness(values[row]) >= header.likeness]):
-            if not (values[repeats] == axis).all():
-                raise InputError("it has a second header with other shifts: save each table in a file of its own")
-            values, texts = np.delete(values, repeats, axis=0), [np.delete(each, repeats).tolist() for each in texts]
+    for block in table.blocks(is_text.tolist(), across=True):
+        values, texts = _only_spectra(block, labels, axis) if labels else block
+        if not len(values):
+            continue
         columns = {key: cells for key, cells in zip(keys, texts, strict=True) if key}
         names = take_names(columns)
-        metadata = table.notes | metadata_columns(columns, table.sheet.separator, table.sheet.mark)
         if not count and names and len(names) == 1 and axis_rank(labels[0]) and grade_of(names[0]):
             names = None  # two columns turned on their side
+        metadata = table.notes | metadata_columns(columns, table.sheet.separator, table.sheet.mark)
         count += len(values)
         yield Spectra(values, _shifts(table, axis, unit, metadata.get("laser")), names, metadata)
     if not count:
         raise InputError("it has a header but no spectra: if the file was cut off, export it again")
+
+
+def _lacking(header: Header, lines: list[str], rows: list[list[str]]) -> int:
+    """Empty cells left out in front of the header: R has none for row names, and runs of spaces hide them."""
+    short = min((len(trimmed(row)) for row in rows[:3]), default=0) - len(header.labels)
+    most = 3 if np.isfinite(header.axis[0]) else int(bool(lines) and lines[0].startswith('"'))
+    return short if 0 < short <= most else 0
+
+
+def _only_spectra(block: Block, labels: list[str], axis: Axis) -> Block:
+    """Without the headers that joined files repeat, and without a spreadsheet's last row of totals."""
+    values, texts = block
+    others = [row for row, cell in enumerate(texts[0]) if cell == labels[0] and _is_axis(values[row], axis)]
+    if not (values[others] == axis).all():
+        raise InputError("it has a second header with other shifts: save each table in a file of its own")
+    if len(values) > 2 and any(re.fullmatch(r"(?i)(grand )?totals?:?|sum", cells[-1]) for cells in texts):
+        sums = np.isclose(values[-1], np.nansum(values[:-1], axis=0), rtol=1e-3, atol=0.5)
+        others += [len(values) - 1] * bool((sums | np.isnan(values[-1])).all())
+    if not others:
+        return block
+    return np.delete(values, others, axis=0), [
+        np.delete(np.array(each, dtype=object), others).tolist() for each in texts
+    ]
+
+
+def _is_axis(row: Axis, axis: Axis) -> bool:
+    return np.array_equal(row, axis) or (order(row) == 1 and likeness(row) >= 3)
 
 
 def _shifts(table: Table, axis: Axis, unit: str, lasers: object) -> Axis:

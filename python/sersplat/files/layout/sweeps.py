@@ -125,6 +125,9 @@ class Sweeps:
         """Of sweeps that are all on one axis."""
         table, axis = self.table, self._column(sweeps[0], axis_place)
         placed = np.isfinite(axis)
+        if len(axis) == 1 and self.keys:
+            key = ", ".join(sweeps[0][0].texts[0, self.keys])
+            raise InputError(f"{key!r} has one row, which is no spectrum: check its spelling, or delete that row")
         shifts = raman_shifts(axis[placed], table.hints.unit or self.roles.unit, table.laser)
         cells = self._cells(sweeps)
         own_names = take_names(cells)

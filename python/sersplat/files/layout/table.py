@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from sersplat._core import reading as core
 from sersplat.errors import InputError
 from sersplat.files.axes import Axis, is_count, laser_line
-from sersplat.files.escaping import unescape
+from sersplat.files.layout.labels import trimmed, unescaped
 from sersplat.files.layout.notes import read_notes
 
 CHUNK_VALUES = 1 << 20
@@ -61,9 +61,19 @@ class Table:
         self.sheet, self.hints = sheet, hints
         self.above = sheet.head(sheet.start)
         self.top, texts = sheet.glance()
-        self.width = self.top.shape[1]
+        if self.top.size and (empty := self._full_width() - len(texts)) > 0:
+            self.top = np.pad(self.top, [(0, 0), (0, empty)], constant_values=np.nan)
+            texts = np.pad(texts, (0, empty))
+        self.width = len(texts)
         self.wordy = texts > np.isfinite(self.top).sum(axis=0)
         self.notes, self.noted_unit = read_notes(self.above)
+
+    def _full_width(self) -> int:
+        """With the last columns that have a label or an `NA`, but no number yet."""
+        *header, row = map(self.cells, self.sheet.head(self.sheet.start + 1)[-2:])
+        labelled = min(max(len(trimmed(cells)) for cells in (*header, row)), len(row))
+        # Commas that are decimal marks too make a line seem wider than it is.
+        return 0 if self.sheet.separator == self.sheet.mark else labelled
 
     @property
     def laser(self) -> float | None:
@@ -76,7 +86,7 @@ class Table:
         while block := self.sheet.next_block(is_text, across):
             values, texts = block
             if len(values):
-                yield values, [[unescape(cell) for cell in column] for column in texts]
+                yield values, [unescaped(column) for column in texts]
 
 
 def order(values: Axis) -> float:
