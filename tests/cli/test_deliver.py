@@ -11,7 +11,7 @@ from report.cases import troubled
 
 import sersplat
 from sersplat.cli.deliver import deliver
-from sersplat.errors import UsageError
+from sersplat.errors import SersplatWarning, UsageError, warn
 from sersplat.report.analysis import Report
 
 ANALYZE = ["analyze", "samples.csv", "--library", "library.csv"]
@@ -81,10 +81,36 @@ def test_bad_paths_are_refused_before_any_work(tmp_path, output, report, cause):
 
 
 def test_the_table_is_safe_if_the_report_fails(tmp_path, monkeypatch):
-    monkeypatch.setattr(Report, "write", lambda _: 1 / 0)
+    monkeypatch.setattr(Report, "write", lambda *_: 1 / 0)
     with pytest.raises(ZeroDivisionError):
         deliver([troubled()], tmp_path / "result.csv", tmp_path / "report.html", False, [])
     assert sersplat.Result.read(tmp_path / "result.csv").samples == troubled().samples
+
+
+def test_the_report_repeats_the_warnings_and_names_the_files_that_failed(tmp_path):
+    failures = []
+
+    def results():
+        warn("amounts are withheld because of <this>")
+        yield troubled()
+        failures.append("b.wdf: cut short")
+
+    with pytest.warns(SersplatWarning, match="withheld"):
+        deliver(results(), None, tmp_path / "report.html", False, [], failures)
+    page = (tmp_path / "report.html").read_text(encoding="utf-8")
+    for words in ("because of &lt;this&gt;", "1 file could not be used", "b.wdf: cut short"):
+        assert words in page
+
+
+@posix
+def test_the_report_is_written_though_nobody_reads_the_table(demo, tmp_path):
+    reader, writer = os.pipe()
+    os.close(reader)
+    command = [sys.executable, "-m", "sersplat", *ANALYZE, "--report", tmp_path / "report.html"]
+    done = subprocess.run(command, cwd=demo[0], stdout=writer, stderr=subprocess.PIPE)
+    os.close(writer)
+    assert done.returncode == 0, done.stderr
+    assert (tmp_path / "report.html").exists()
 
 
 # The real command, on results that never end, so that the signal cannot come too late.

@@ -78,20 +78,20 @@ def test_markup_stays_text(show):
 
 def test_a_map_has_an_image_for_each_substance_found_and_a_fit_for_each_point(show, monkeypatch):
     monkeypatch.setattr(analysis, "LAID_OUT", 1)
-    result = mapped(8, 6)
+    result = mapped(4, 3)
     with show(result) as page:
         captions = page.locator(".map figcaption").all_inner_texts()
         assert captions == ["substance-0 amount (µM)", "substance-1 amount (µM)", "unexplained share"]
         image = page.locator(".map .chart").nth(1)
-        np.testing.assert_allclose(traces(image)[None]["z"], result.amount[:, 1].reshape(6, 8), atol=0.02)
-        click_point(page, image, 10 + 2 * 5, 3 * 4)
-        assert page.inner_text("#viewer h3").startswith("s37 ")
+        np.testing.assert_allclose(traces(image)[None]["z"], result.amount[:, 1].reshape(3, 4), atol=0.02)
+        click_point(page, image, 10 + 2 * 1, 3 * 2)
+        assert page.inner_text("#viewer h3").startswith("s9 ")
         measured = traces(page.locator("#viewer .chart"))["measured"]["y"]
-        np.testing.assert_allclose(measured, result.spectra[0].intensities[37], atol=0.03)
+        np.testing.assert_allclose(measured, result.spectra[0].intensities[9], atol=0.03)
         page.click("#close")
         page.click("#more")
         settle(page)
-        assert page.locator("#cards .js-plotly-plot").count() == 21
+        assert page.locator("#cards .js-plotly-plot").count() == 12
 
 
 def test_a_report_says_which_fits_it_left_out(show, monkeypatch):

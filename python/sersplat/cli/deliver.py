@@ -3,30 +3,53 @@
 import os
 import shlex
 import sys
+import warnings
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
-from contextlib import closing
+from contextlib import closing, contextmanager
 from itertools import chain, islice
 from pathlib import Path
+from typing import Any
 
 from sersplat.cli.messages import say
 from sersplat.data.result import Result
-from sersplat.errors import InputError, UsageError
+from sersplat.errors import InputError, SersplatWarning, UsageError
 from sersplat.plugin.progress import progress
 from sersplat.report.tally import Tally
 from sersplat.report.wording import by_gravity, counted
 
 
 def deliver(
-    results: Iterable[Result], output: Path | None, report: Path | None, all: bool, inputs: Sequence[Path]
+    results: Iterable[Result],
+    output: Path | None,
+    report: Path | None,
+    all: bool,
+    inputs: Sequence[Path],
+    failures: Sequence[str] = (),
 ) -> None:
-    """Pass each chunk to the terminal or the file, and to the report. Both paths are checked before the first."""
-    if output and report and os.path.realpath(output) == os.path.realpath(report):
-        raise UsageError(f"--output and --report both name {report}: give each a file of its own")
-    if report:
-        from sersplat.report.analysis import Report
+    """Pass each chunk to the terminal or the file, and to the report. Both paths are checked before the first.
 
-        page = Report(report, inputs, command_line())
-        results = _passed_to(page.add, results)
+    `failures` names the files that could not be read; it is looked at after the last chunk.
+    """
+    if not report:
+        _tabulate(results, output, all, inputs)
+        return
+    if output and os.path.realpath(output) == os.path.realpath(report):
+        raise UsageError(f"--output and --report both name {report}: give each a file of its own")
+    from sersplat.report.analysis import Report
+
+    page = Report(report, inputs, command_line())
+    with _overheard() as said:
+        _tabulate(_passed_to(page.add, results), output, all, inputs)
+    # Last, so that the table is safe whatever becomes of the report.
+    page.write(failures, list(said))
+    say("note", f"wrote the report to {report}")
+
+
+def command_line() -> str:
+    return shlex.join(["sersplat", *sys.argv[1:]])
+
+
+def _tabulate(results: Iterable[Result], output: Path | None, all: bool, inputs: Sequence[Path]) -> None:
     # Closed on the way out, so that an error or a Ctrl-C takes the bar down and gives the cursor back.
     with closing(_with_progress(results)) as chunks:
         if output:
@@ -35,14 +58,6 @@ def deliver(
             from sersplat.cli.display import show_results
 
             show_results(chunks, all)
-    # Last, so that the table is safe whatever becomes of the report.
-    if report:
-        page.write()
-        say("note", f"wrote the report to {report}")
-
-
-def command_line() -> str:
-    return shlex.join(["sersplat", *sys.argv[1:]])
 
 
 def _write(chunks: Iterable[Result], output: Path, all: bool, inputs: Sequence[Path]) -> None:
@@ -69,3 +84,19 @@ def _passed_to(take: Callable[[Result], None], chunks: Iterable[Result]) -> Iter
     for result in chunks:
         take(result)
         yield result
+
+
+@contextmanager
+def _overheard() -> Iterator[dict[str, None]]:
+    """The warnings that the user is shown, each once: whoever reads the report needs them too."""
+    said: dict[str, None] = {}
+    show = warnings.showwarning
+
+    def note(message: Warning | str, *more: Any, **named: Any) -> None:
+        if isinstance(message, SersplatWarning):
+            said[str(message)] = None
+        show(message, *more, **named)
+
+    with warnings.catch_warnings():
+        warnings.showwarning = note
+        yield said

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import io
+import os
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING
@@ -168,10 +169,11 @@ def _show(table: Table, grouped: bool = False) -> None:
         for above, row in zip([None, *table.rows], table.rows, strict=False):
             repeated = grouped and console.is_terminal and above and above[0] == row[0]
             drawn.add_row(*(Text("" if repeated and i == 0 else printable(row[i])) for i in filled))
-        with console.capture() as captured:
-            console.print(drawn)
         _say(f"\n{table.title}" if table.title else "", "bold")
-        console.out("\n".join(line.rstrip() for line in captured.get().splitlines()), highlight=False)
+        for line in console.render_lines(drawn, pad=False):
+            text = Text.assemble(*((segment.text, segment.style or "") for segment in line))
+            text.rstrip()
+            console.print(text, soft_wrap=True)
     if table.note:
         _say(table.note)
 
@@ -180,8 +182,14 @@ def _say(text: str, style: str = "") -> None:
     _console().print(Text(text, style))
 
 
+class _Console(Console):
+    def on_broken_pipe(self) -> None:
+        """After `| head` the work goes on unseen, since a report may still be due."""
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
 def _console() -> Console:
     """In a pipe, each row is one whole line however long, so that `grep` finds it."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
-    return Console(width=None if sys.stdout.isatty() else ENDLESS)
+    return _Console(width=None if sys.stdout.isatty() else ENDLESS)

@@ -55,7 +55,8 @@ class Report:
         self._tally.add(result)
         self._maps.add(result)
 
-    def write(self) -> None:
+    def write(self, failures: Sequence[str] = (), warnings: Sequence[str] = ()) -> None:
+        """With a message for each file that could not be read, and the warnings of the run."""
         tally, method = self._tally, self._method
         if not tally.samples:
             raise InputError("there are no samples to report")
@@ -65,6 +66,8 @@ class Report:
         values = {
             "tally": tally,
             "simulated": wording.simulation_notice(tally.simulated, tally.samples),
+            "failures": failures,
+            "warnings": warnings,
             "listing": self._listing,
             "maps": maps,
             "maps_left_out": maps_left_out,
