@@ -1,5 +1,6 @@
 """`analyze`, `evaluate` and `demo` as a user runs them."""
 
+import contextlib
 import hashlib
 import os
 import signal
@@ -111,6 +112,25 @@ def test_the_report_is_written_though_nobody_reads_the_table(demo, tmp_path):
     os.close(writer)
     assert done.returncode == 0, done.stderr
     assert (tmp_path / "report.html").exists()
+
+
+@pytest.mark.parametrize("then", ["goes on", "ends", "fails"])
+def test_a_ctrl_c_that_a_library_swallows_still_stops_the_run(tmp_path, then):
+    def results():
+        yield troubled()
+        with contextlib.suppress(KeyboardInterrupt):
+            signal.raise_signal(signal.SIGINT)
+        if then == "fails":
+            raise ImportError
+        if then == "goes on":
+            yield troubled()
+            (tmp_path / "went on").touch()
+
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    with pytest.raises(KeyboardInterrupt):
+        deliver(results(), tmp_path / "result.csv", None, False, [])
+    assert signal.signal(signal.SIGINT, before) is signal.default_int_handler
+    assert list(tmp_path.iterdir()) == []
 
 
 # The real command, on results that never end, so that the signal cannot come too late.

@@ -10,6 +10,7 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
+from sersplat.cli.interrupt import interruptible
 from sersplat.cli.messages import say
 from sersplat.data.result import Result
 from sersplat.errors import InputError, SersplatWarning, UsageError
@@ -51,7 +52,7 @@ def command_line() -> str:
 
 def _tabulate(results: Iterable[Result], output: Path | None, all: bool, inputs: Sequence[Path]) -> None:
     # Closed on the way out, so that an error or a Ctrl-C takes the bar down and gives the cursor back.
-    with closing(_with_progress(results)) as chunks:
+    with interruptible() as check, closing(_with_progress(results, check)) as chunks:
         if output:
             _write(chunks, output, all, inputs)
         else:
@@ -69,15 +70,17 @@ def _write(chunks: Iterable[Result], output: Path, all: bool, inputs: Sequence[P
     say("note", f"wrote {counted(tally.samples, 'sample')} to {output}" + (f" (flags: {flags})" if flags else ""))
 
 
-def _with_progress(results: Iterable[Result]) -> Generator[Result, None, None]:
+def _with_progress(results: Iterable[Result], check: Callable[[], None]) -> Generator[Result, None, None]:
     chunks = iter(results)
     # Training has its own bars, and is over when the first chunk comes.
     if not (first := list(islice(chunks, 1))):
         raise InputError("there are no spectra to analyse")
     with progress("Analysing") as advance:
         for result in chain(first, chunks):
+            check()
             advance(len(result))
             yield result
+    check()
 
 
 def _passed_to(take: Callable[[Result], None], chunks: Iterable[Result]) -> Iterator[Result]:
