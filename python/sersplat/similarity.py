@@ -47,7 +47,7 @@ def _unit(values: Floats) -> Floats:
 def consensus(shapes: Floats) -> tuple[Floats, Floats]:
     """A substance's typical shape, and each replicate's similarity to that of the others (NaN if it has none)."""
     values, known = np.nan_to_num(shapes), ~np.isnan(shapes)
-    voters = known.any(axis=1)
+    voters = known.sum(axis=1) > 0
     for _ in range(2):
         votes, present = values * voters[:, None], known & voters[:, None]
         with np.errstate(invalid="ignore", divide="ignore"):

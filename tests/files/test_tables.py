@@ -84,6 +84,7 @@ def test_excel_holds_no_formula_or_link(tmp_path):
     [
         {"x": np.zeros(table_writers.EXCEL_ROWS)},
         {str(place): np.zeros(1) for place in range(table_writers.EXCEL_COLUMNS + 1)},
+        dict.fromkeys(map(str, range(1000)), np.zeros(30_000)),
         {"x": text("a" * (table_writers.EXCEL_CHARACTERS + 1))},
     ],
 )

@@ -103,6 +103,11 @@ def test_a_spectrum_without_signal_is_masked_whole_and_spoils_no_other(row):
     np.testing.assert_array_equal(spectra.intensities, before)
 
 
+def test_a_narrow_range_on_a_wide_axis_is_not_taken_for_no_signal():
+    values = np.pad(counts()[:, 450:550], [(0, 0), (0, 4900)], constant_values=np.nan)
+    assert not raised(screen(Spectra(values, np.arange(5000))))
+
+
 def test_flags_from_the_reader_are_kept():
     spectra = Spectra(counts(2), SHIFTS).replace(flags={"saturated": np.array([True, False])})
     assert list(screen(spectra).flags["saturated"]) == [True, False]

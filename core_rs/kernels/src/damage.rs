@@ -20,6 +20,8 @@ const ROUGH: f64 = 3e-3;
 const SHORTEST_ROUGH_PLATEAU: usize = 7;
 /// With fewer usable points than this fraction, a spectrum has no signal.
 const LEAST_USABLE: f64 = 0.05;
+/// A range this long is a spectrum, however much wider the axis that it shares with others.
+const SHORTEST_RANGE: f64 = 50.0;
 
 /// `f32` or `f64`.
 pub trait Intensity: Copy + PartialOrd + From<f32> + Into<f64> {}
@@ -32,7 +34,7 @@ pub fn screen<T: Intensity>(values: &[T], points: usize) -> (Option<Vec<T>>, Vec
     let mut flags = Vec::new();
     for (index, row) in values.chunks_exact(points.max(1)).enumerate() {
         let measured = &row[known_range(row)];
-        if measured.len() as f64 >= LEAST_USABLE * points as f64 && plainly_sound(measured) {
+        if !too_few(measured.len(), measured.len(), points) && plainly_sound(measured) {
             flags.push(0);
             continue;
         }
@@ -81,15 +83,22 @@ fn mask_damage(row: &mut [f64]) -> u8 {
     if usable(&row[measured.clone()]) < measured.len() {
         flags |= MISSING_VALUES;
     }
-    if mask_saturation(&mut row[measured.clone()]) || mask_rough_saturation(&mut row[measured]) {
+    if mask_saturation(&mut row[measured.clone()])
+        || mask_rough_saturation(&mut row[measured.clone()])
+    {
         flags |= SATURATED;
     }
     let (bottom, top) = extremes(row);
-    if top <= bottom || (usable(row) as f64) < LEAST_USABLE * row.len() as f64 {
+    if top <= bottom || too_few(usable(row), measured.len(), row.len()) {
         row.fill(f64::NAN);
         return flags & SATURATED | NO_SIGNAL;
     }
     flags
+}
+
+fn too_few(usable: usize, measured: usize, points: usize) -> bool {
+    let of_axis = SHORTEST_RANGE.min(LEAST_USABLE * points as f64);
+    (usable as f64) < of_axis.max(LEAST_USABLE * measured as f64)
 }
 
 /// Mask runs of zeros that stand for "not measured", and leave those that the signal really touches.

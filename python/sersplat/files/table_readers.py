@@ -7,9 +7,12 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
+from sersplat.errors import InputError
 from sersplat.files.escaping import unescape
 
 Cells = dict[str, list[Any]]
+
+MAX_SHEET_CELLS = 30_000_000
 
 
 def read_csv(path: Path) -> Cells:
@@ -56,6 +59,11 @@ def sheets(path: Path) -> Iterator[tuple[str, Iterator[list[Any]]]]:
         for about in book.sheets_metadata:
             if about.typ == SheetTypeEnum.WorkSheet and about.visible == SheetVisibleEnum.Visible:
                 sheet = book.get_sheet_by_name(about.name, load_merged_cells=False)
+                if sheet.height * sheet.width > MAX_SHEET_CELLS:
+                    raise InputError(
+                        f"sheet {about.name!r} spans {sheet.height:,} × {sheet.width:,} cells, past the limit of "
+                        f"{MAX_SHEET_CELLS:,}: delete any stray far cell, or save it as .csv"
+                    )
                 if sheet.height:
                     yield about.name, sheet.iter_rows()
 

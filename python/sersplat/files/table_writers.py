@@ -17,6 +17,7 @@ from sersplat._core import writing
 from sersplat.errors import SersplatError
 from sersplat.files.escaping import escape
 from sersplat.files.spool import Columns, spooled
+from sersplat.files.table_readers import MAX_SHEET_CELLS
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -103,10 +104,11 @@ def write_excel(path: Path, chunks: Iterable[Columns]) -> None:
             for name in chunk:
                 places.setdefault(name, len(places))
             longest = max((len(text) for cells in chunk.values() if cells.dtype == object for text in cells), default=0)
-            if rows > EXCEL_ROWS or len(places) > EXCEL_COLUMNS or longest > EXCEL_CHARACTERS:
+            too_large = rows > EXCEL_ROWS or len(places) > EXCEL_COLUMNS or rows * len(places) > MAX_SHEET_CELLS
+            if too_large or longest > EXCEL_CHARACTERS:
                 raise SersplatError(
-                    f"an Excel sheet holds {EXCEL_ROWS:,} rows, {EXCEL_COLUMNS:,} columns and {EXCEL_CHARACTERS:,} "
-                    "characters a cell, and this table has more: write .csv or .parquet instead"
+                    f"an Excel sheet may hold {EXCEL_ROWS:,} rows, {EXCEL_COLUMNS:,} columns, {MAX_SHEET_CELLS:,} "
+                    f"cells and {EXCEL_CHARACTERS:,} characters a cell. This table has more: write .csv or .parquet"
                 )
             yield chunk
 

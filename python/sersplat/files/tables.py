@@ -57,8 +57,8 @@ def read_table(path: AnyPath, text: Collection[str] = _TEXT_COLUMNS) -> dict[str
         raise InputError(f"{path}: a table's name must end in one of {', '.join(_FORMATS)}")
     try:
         columns = _FORMATS[suffix][1](Path(path))
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror or error}") from None
+    except (OSError, InputError) as error:
+        raise InputError(f"{path}: {getattr(error, 'strerror', None) or error}") from None
     except Exception as error:  # each library has its own errors for a damaged file
         raise InputError(f"{path}: not a readable {suffix} table ({error}): write it again") from None
     return {name: _texts(cells) if name in text else _typed(cells) for name, cells in columns.items()}

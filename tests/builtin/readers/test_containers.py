@@ -10,6 +10,7 @@ from instrument_files import SHIFTS, assert_holds, counts
 
 import sersplat
 from sersplat.errors import InputError
+from sersplat.files import table_readers
 from sersplat.files.reading import Source
 
 NAMES = ["a", "007", "=c"]
@@ -44,11 +45,13 @@ def test_excel_with_the_wrong_ending_reads(tmp_path):
     assert_holds(sersplat.read(workbook(tmp_path / "a.xls", data=IN_ROWS)), counts(3))
 
 
-def test_excel_with_an_absurd_size_is_refused(tmp_path):
+@pytest.mark.parametrize("corner", ["XFD1048576", "Z1000"])
+def test_excel_past_the_size_limit_is_refused(tmp_path, monkeypatch, corner):
+    monkeypatch.setattr(table_readers, "MAX_SHEET_CELLS", 10_000)
     with xlsxwriter.Workbook(path := tmp_path / "a.xlsx") as book:
         sheet = book.add_worksheet()
         sheet.write("A1", 1)
-        sheet.write("XFD1048576", 1)
+        sheet.write(corner, 1)
     with pytest.raises(InputError, match="limit"):
         sersplat.read(path)
 

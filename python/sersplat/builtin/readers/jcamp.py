@@ -88,7 +88,7 @@ def _points(block: Block) -> tuple[Floats, Floats]:
         count = int(_number(block, "NPOINTS"))
         chunk_rows(count)
         starts, values = _ordinates(lines, count)
-        axis = np.linspace(_number(block, "FIRSTX"), _number(block, "LASTX"), count)
+        axis: Floats = np.linspace(_number(block, "FIRSTX"), _number(block, "LASTX"), count)
         # With a line for each point, the lines may state an axis that is not even.
         if len(starts) == count and np.allclose(starts[[0, -1]] * x_factor, axis[[0, -1]], atol=1):
             uneven = np.abs(starts * x_factor - axis).max() > min(max(abs(axis[1] - axis[0]), 0.5), 1)

@@ -37,7 +37,7 @@ class Omnic(GuardedReader):
             parsed = Parsed(content + bytes(256), suffix=".spg" if path.suffix.lower() == ".spg" else ".spa")
         if parsed.title != "Raman intensity" and (parsed.x_title != "raman shift" or parsed.title != "intensity"):
             raise not_raman(f"{parsed.title} against {parsed.x_title}")
-        unit = AXES.get(parsed.x_title, parsed.x_units)
+        unit = AXES.get(str(parsed.x_title)) or parsed.x_units or ""
         require(unit, "its axis has no known unit")
         # The library's `laser_frequency` is the interferometer's reference, not the exciting line.
         line = nanometres(*struct.unpack_from("<f", content, headers[0] + 96))

@@ -94,7 +94,8 @@ def _subfiles(file: BinaryIO, header: Any, size: int) -> Iterator[tuple[Floats, 
     from spc_io.low_level.headers.sub_hdr import SubHdr
 
     flags, count, points = header.ftflgs, max(header.fnsub, 1), header.fnpts
-    position, axis = HEADER, np.empty(0)
+    position = HEADER
+    axis: Floats = np.empty(0)
     if not flags.TXYXYS:
         chunk_rows(points)
         file.seek(HEADER)

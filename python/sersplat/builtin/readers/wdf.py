@@ -64,7 +64,7 @@ class _Blocks(dict[int, Any]):
         raise ValueError(f"its {kind.name} block is missing")
 
 
-def _blocks(file: BinaryIO, size: int) -> _Blocks:
+def _blocks(file: Any, size: int) -> _Blocks:
     """The first block of each kind. The library's own search never ends on a block that declares no size."""
     file.seek(0)
     require(file.read(4) == b"WDF1", "its signature is wrong")
@@ -85,15 +85,19 @@ def _content(file: BinaryIO, block: Any) -> bytes:
     return file.read(block.size - 16)
 
 
+def _properties(file: BinaryIO, block: Any) -> Any:
+    return wdf.Pset.fromstream(BytesIO(_content(file, block)))
+
+
 def _settings(file: BinaryIO, blocks: _Blocks, accumulations: int) -> dict[str, float]:
     """Exposure in seconds over all accumulations, which WiRE adds up, and laser power in per cent."""
     settings = {}
     # Which properties there are differs between versions of WiRE, and the spectra do not depend on them.
     with suppress(Exception):
-        scan = wdf.Pset.fromstream(BytesIO(_content(file, blocks[Block.MEASUREMENT])))["NamedItems"]["Scan"]
+        scan = _properties(file, blocks[Block.MEASUREMENT])["NamedItems"]["Scan"]
         settings["exposure"] = scan["Exposure Time"].value / 1000 * max(accumulations, 1)
     with suppress(Exception):
-        instrument = wdf.Pset.fromstream(BytesIO(_content(file, blocks[Block.INSTRUMENT])))
+        instrument = _properties(file, blocks[Block.INSTRUMENT])
         settings["laser_power"] = float(instrument["ND Transmission %"].value.replace(",", "."))
     return settings
 
