@@ -62,6 +62,7 @@ def test_narrow_round_and_coarse_axes_of_shifts_are_left_alone(axis, laser):
         (SHIFTS, "Pixel", None, "pixels"),
         (wavelengths(532), "nm", 785, "no Raman spectrum of a 785"),
         (wavelengths(785), "nm", 532, "no Raman spectrum of a 532"),
+        (np.linspace(900, 1100, 700), "", 785, "not those of a 785"),
         (SHIFTS * 1000, "cm-1", 785, "check its unit"),
         (SHIFTS / 1000, "", None, "too narrow"),
         ([621, 795, 1001, 1032, 1155, 1450, 1583, 1602], "cm-1", None, "list of peaks"),

@@ -57,6 +57,9 @@ def test_stray_files_are_passed_over_and_broken_ones_named(tmp_path):
     strays += fill(tmp_path, "design.csv", text="sample,glucose,fructose\ns1,100,3\ns2,200,2\ns3,300,1\n")
     broken = fill(tmp_path, "s3.txt", text="") + fill(tmp_path, "s4.txt", "bad.csv", text="not a spectrum\n")
     broken += fill(tmp_path, "s5.txt", text=ONE.replace("\n402.1,", "\n402.1,x"))
+    broken += fill(tmp_path, "results.txt", text=pair(intensities(1, 1024)[0], range(1024)))
+    result = [["sample", "substance", "share", "x", "y"], *([f"s{n}", "urea", 0.5, 200 + 7 * n, 0] for n in range(300))]
+    strays += fill(tmp_path, "out.csv", text=lines(result))
     source = Source([tmp_path, tmp_path / "gone.txt"])
     assert names(source) == ["s1", "s2", "s6"]
     assert sorted(source.skipped) == sorted(strays)

@@ -3,7 +3,7 @@ import pytest
 from text_tables import write
 
 from sersplat import read_truth
-from sersplat.errors import InputError
+from sersplat.errors import InputError, SersplatWarning
 
 AMOUNTS = [[0.5, 0], [1250, 2]]
 FORMS = {
@@ -15,7 +15,7 @@ FORMS = {
     "units in a column": ("urea,unit,iron(III),sample\n0.5,mol/L,0,007\n1250,mol/L,2,NA\n", "mol/L"),
     "units in a row": ("sample,urea,iron(III)\n,ppm,ppm\n007,0.5,0\nNA,1250,2\n", "ppm"),
     "units in the cells": ('sample,urea,iron(III)\n007,0.5 mM,0\nNA,"1,250 mM",2mM\n', "mM"),
-    "pandas with remarks": (",sample,urea,iron(III),colour\n0,007,0.5,0,red\n1,NA,1250,2,\n", ""),
+    "pandas with remarks": (",sample,urea,iron(III),Notes\n0,007,0.5,0,red\n1,NA,1250,2,\n", ""),
     "long": ("sample,substance,amount,unit\n007,urea,0.5,M\nNA,Urea,1250,M\nNA,iron(III),2,M\n", "M"),
 }
 
@@ -35,6 +35,11 @@ def test_a_workbook_or_parquet_table_does_too(tmp_path, suffix):
     (frame.to_excel if suffix == ".xlsx" else frame.to_parquet)(tmp_path / f"truth{suffix}", index=False)
     truth = read_truth(tmp_path / f"truth{suffix}")
     assert (truth.samples, truth.amounts.tolist()) == (["007", "b"], AMOUNTS)
+
+
+def test_a_column_of_words_is_left_out_with_a_warning(tmp_path):
+    with pytest.warns(SersplatWarning, match="'colour'"):
+        assert read_truth(write(tmp_path / "truth.csv", "sample,colour,a\ns,red,1\n")).substances == ["a"]
 
 
 def test_presence_may_be_in_words_and_names_may_be_escaped(tmp_path):

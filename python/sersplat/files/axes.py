@@ -61,8 +61,11 @@ def raman_shifts(axis: ArrayLike, unit: str = "", laser: float | None = None) ->
         raise InputError(f"{span} counts pixels: export the spectrum with a calibrated axis. {_STATE}")
     if kind == "wavelength" and (low < 180 or high > 2600):
         kind = ""  # people head shifts with this word
-    if kind in ("nm", "wavelength") or (not kind and _like_wavelengths(values, low, high, laser)):
-        shifts = _from_wavelengths(values, span, laser, stated=bool(kind))
+    suspects = [] if kind else _lasers_behind(values, low, high, laser)
+    if suspects and laser and laser not in suspects:
+        raise InputError(f"{span} looks like wavelengths in nm, but not those of a {laser:g} nm laser. {_STATE}")
+    if kind in ("nm", "wavelength") or suspects:
+        shifts = _from_wavelengths(values, span, laser, kind)
     elif kind in ("eV", "meV"):
         shifts = values * (_PER_EV if kind == "eV" else _PER_EV / 1000)
     else:
@@ -88,28 +91,29 @@ def is_count(values: Axis) -> bool:
     return bool((np.abs(np.diff(values)) == 1).all())
 
 
-def _like_wavelengths(values: Axis, low: float, high: float, laser: float | None) -> bool:
-    """Starting near a laser line, ending within a Raman spectrum's reach, and finer than shifts come."""
+def _lasers_behind(values: Axis, low: float, high: float, laser: float | None) -> list[float]:
+    """The lines whose Raman spectrum the axis could be in nm: near the line, and finer than shifts come."""
     if low < 180 or high > 1.7 * low:
-        return False
+        return []
     step = (high - low) / (len(values) - 1)
-    for line in (*LASERS, *([laser] if laser else [])):
+
+    def fits(line: float) -> bool:
         start, stop = 1e7 / line - 1e7 / low, 1e7 / line - 1e7 / high
         # Infrared detectors have few pixels, so their steps are as wide as those of shifts.
-        fine = step < 0.65 or (line > 1000 and start > -300 and 1500 < stop < 3200 and step < 2 and step % 0.5 != 0)
-        if fine and -1500 < start < 1000 and max(start + 500, 400) < stop < 5200:
-            return True
-    return False
+        infrared = line > 1000 and start > -300 and 1500 < stop < 3200 and step < 2 and step % 0.5 != 0
+        return (step < 0.65 or infrared) and -1500 < start < 1300 and max(start + 500, 400) < stop < 5200
+
+    return [line for line in (*LASERS, laser) if line and fits(line)]
 
 
-def _from_wavelengths(values: Axis, span: str, laser: float | None, stated: bool) -> Axis:
+def _from_wavelengths(values: Axis, span: str, laser: float | None, kind: str) -> Axis:
     if laser is None:
-        what, other = ("is in nanometres", "") if stated else ("looks like wavelengths in nm", f". {_STATE}")
+        what, other = ("is in nanometres", "") if kind == "nm" else ("looks like wavelengths in nm", f". {_STATE}")
         raise InputError(f"{span} {what}, and the file names no laser line: give it with --laser{other}")
     shifts = 1e7 / laser - 1e7 / np.maximum(values, 1)
     if shifts.max() < 0 or not -5000 < shifts.min() < 3500:
         raise InputError(f"{span} in nm is no Raman spectrum of a {laser:g} nm laser: check the laser line")
-    if not stated:
+    if not kind:
         warn(f"an axis without a unit looks like wavelengths, and is converted with the laser line {laser:g} nm")
     return shifts
 

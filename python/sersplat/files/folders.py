@@ -33,8 +33,14 @@ class Found(NamedTuple):
     within: tuple[str, ...] | None
 
     @property
-    def is_like_notes(self) -> bool:
+    def is_named_as_notes(self) -> bool:
         return bool(_NOTES.search(self.stem))
+
+    @property
+    def is_short_notes(self) -> bool:
+        """Whatever numbers they hold. A longer `results.txt` may well be a spectrum."""
+        text = self.name.lower().endswith((".txt", ".csv"))
+        return text and self.is_named_as_notes and self.path.is_file() and self.path.stat().st_size < 2000
 
 
 @dataclass

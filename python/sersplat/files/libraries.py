@@ -12,7 +12,6 @@ from sersplat.data.library import Library, name_key
 from sersplat.data.spectra import Spectra
 from sersplat.errors import InputError, SersplatError
 from sersplat.files.folders import AnyPath, Found
-from sersplat.files.layout import NoSpectraError
 from sersplat.files.reading import Piece, Source, merged
 
 _COLLECTION = re.compile(r"^(\w+[ _-])?librar|^(references|refs|standards|substances|spectra)[\W_\d]*$", re.IGNORECASE)
@@ -25,8 +24,8 @@ _REPLICATE = re.compile(
 class _References(Source):
     def is_stray(self, file: Found, error: SersplatError) -> bool:
         """To pass over `ethanol.txt` would drop a substance, so only what is named as notes may be unreadable."""
-        other_kind = isinstance(error, NoSpectraError) and not file.name.lower().endswith((".txt", ".csv", ".xlsx"))
-        return file.within is not None and (file.is_like_notes or other_kind)
+        could_be_reference = file.name.lower().endswith((".txt", ".csv", ".xlsx")) and not file.is_named_as_notes
+        return not could_be_reference and super().is_stray(file, error)
 
 
 def read_library(

@@ -4,7 +4,6 @@ from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 from itertools import groupby, islice
 from os import PathLike
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -115,12 +114,12 @@ class Source:
 
     def is_stray(self, file: Found, error: SersplatError) -> bool:
         """Whether an unreadable file was never meant as a spectrum. One of a numbered series always was."""
-        if file.within is None or not (isinstance(error, NoSpectraError) or file.is_like_notes):
+        if file.within is None:
             return False
-        text = file.name.lower().endswith((".txt", ".csv"))
-        return (
-            not text or self._series[series_of(file)] == 1 or (isinstance(error, NoSpectraError) and file.is_like_notes)
-        )
+        alone = self._series[series_of(file)] == 1 or not file.name.lower().endswith((".txt", ".csv"))
+        if isinstance(error, NoSpectraError):
+            return alone or file.is_named_as_notes
+        return alone and file.is_short_notes
 
     @cached_property
     def _series(self) -> Mapping[tuple[str, str], int]:

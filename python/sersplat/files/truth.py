@@ -8,7 +8,7 @@ import numpy as np
 from sersplat._core import reading as core
 from sersplat.data.library import name_key
 from sersplat.data.mixtures import Truth
-from sersplat.errors import InputError
+from sersplat.errors import InputError, warn
 from sersplat.files.folders import AnyPath
 from sersplat.files.layout.labels import are_words, key_of, split_quantity, split_unit
 from sersplat.files.layout.named import read_columns, separator_of
@@ -17,7 +17,7 @@ Columns = dict[str, list[str]]
 
 _OTHER_FORMATS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".parquet", ".json")
 _ANSWERS = dict.fromkeys(["true", "yes", "y", "present", "x", "+", "wahr", "vrai"], "1")
-_ANSWERS |= dict.fromkeys(["false", "no", "n", "absent", "", "-", "–", "falsch", "faux"], "0")
+_ANSWERS |= dict.fromkeys(["false", "no", "n", "absent", "n.d.", "nd", "", "-", "–", "falsch", "faux"], "0")
 # Brackets in a name, as in iron(III) or poly(styrene), are no unit.
 _UNIT = re.compile(
     r"[mµμunpf]?M|pp[mbt]v?|(wt|vol|mol|w/w|v/v|w/v)?\.? ?%( ?(w/w|v/v|w/v))?|([mµμunpk]?(mol|g|[lL])|[wv])(/| per )\w+"
@@ -125,7 +125,12 @@ def _is_remarks(label: str, cells: list[str]) -> bool:
     if any(cell.lower() in _ANSWERS for cell in filled):
         return False
     wordy = are_words([_amount(cell)[0] for cell in filled])
-    return bool(filled) and bool(wordy.all()) and not any(re.match(r"[<>~≈]? ?[\d.,]+ ?\D*$", cell) for cell in filled)
+    remarks = (
+        bool(filled) and bool(wordy.all()) and not any(re.match(r"[<>~≈]? ?[\d.,]+ ?\D*$", cell) for cell in filled)
+    )
+    if remarks:
+        warn(f"the column {label!r} of the known amounts holds only words, such as {min(filled)!r}, and is left out")
+    return remarks
 
 
 def _check_distinct(names: list[str], what: str) -> None:

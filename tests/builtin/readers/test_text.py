@@ -104,6 +104,16 @@ SINGLE = {
         "ROI,Frame,Row,Column,Wavenumber,Intensity\n" + columns([1] * 60, [1] * 60, [0] * 60, PIXELS, SHIFTS, ONE),
         None,
     ),
+    "LightNovo": (
+        "LaserWavelength_nm\t785\nExposure_ms\t111\nLaserPower_mW\t11\nRepetitionCount\t5\nTags\t\n" + TABBED,
+        {"laser": 785, "exposure": 0.111, "laser_power": 11},
+    ),
+    "raw, background and processed": (
+        "Pixels,Wavelength,Wavenumbers,Raman_Shift,Raw_Data,Background_Data,Processed_Data\n"
+        + columns(PIXELS, NM, 1e7 / NM, SHIFTS, *VALUES[::-1]),
+        {},
+    ),
+    "a note for a header": ("Sample,river water\n" + pair(ONE), {}),
     "PerkinElmer": ("Created as New Dataset,Sample 1 By Analyst\ncm-1,INT\n" + pair(ONE), {}),
     "pandas": (pd.DataFrame(np.c_[SHIFTS, ONE]).to_csv(index=False), {}),
     "pandas with its index": (pd.DataFrame(np.c_[SHIFTS, ONE]).to_csv(), {}),
@@ -286,6 +296,15 @@ def test_repeated_shifts_and_overlapping_windows_stay_one_spectrum(tmp_path):
     assert np.array_equal(read_text(tmp_path, pair(np.repeat(ONE, 2), np.repeat(SHIFTS, 2))).intensities, [ONE])
     overlapping = np.r_[0:35, 30:60]
     assert np.array_equal(read_text(tmp_path, pair(ONE[overlapping], SHIFTS[overlapping])).intensities, [ONE])
+
+
+def test_metrohm_gives_the_ends_of_its_axis(tmp_path):
+    values = intensities(1, 1901)[0]
+    text = f'"Name","a"\n"Firstwavenumber","400"\n"LastWavenumber","2300"\n"Intensities","{",".join(fixed(values))}"\n'
+    spectra = read_text(tmp_path, text, "a.csv")
+    np.testing.assert_array_equal(np.vstack([spectra.shifts, spectra.intensities]), [range(400, 2301), values])
+    with pytest.raises(InputError, match="intensities for 400 to 2300"):
+        read_text(tmp_path, text[:-500], "a.csv")
 
 
 def test_pairs_keep_their_own_axes_and_lengths(tmp_path):

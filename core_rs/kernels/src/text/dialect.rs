@@ -67,8 +67,8 @@ pub fn sniff(lines: &Lines, separator: Option<u8>, mark: Option<u8>) -> Result<(
         .rev()
         .take_while(|&place| shape(place).is_named_row_like(usual))
         .count();
-    let is_header = |shape: Shape| shape.texts == shape.filled && shape.filled == usual.filled;
- if named < start && is_header(shape(start - named - 1)) {
+    let is_header = |place: usize| shape(place).texts == usual.filled && names_axis(text(place));
+    if named < start && is_header(start - named - 1) {
         start -= named;
     }
     if separator == b',' && start > 0 && !probes.iter().any(|line| is_pointed_row(line, usual)) {
@@ -232,15 +232,19 @@ fn is_pointed_row(line: &[u8], usual: &Shape) -> bool {
     line.contains(&b'.') && Shape::of(line, b',').width == usual.width
 }
 
+fn names_axis(header: &[u8]) -> bool {
+    let words = decode(header).to_lowercase();
+    ["shift", "wave", "cm"]
+        .iter()
+        .any(|word| words.contains(word))
+}
+
 /// A header that names an axis, over rows twice as wide, or so but for a column of pixel numbers.
 fn find_pairs(header: &[u8], width: usize) -> Option<usize> {
-    let (shape, words) = (Shape::of(header, b','), decode(header).to_lowercase());
-    let names_axis = ["shift", "wave", "cm"]
-        .iter()
-        .any(|word| words.contains(word));
+    let shape = Shape::of(header, b',');
     let whole = (2 * shape.filled).checked_sub(width)?;
-    let fits = whole == 0 || whole == 1 && words.starts_with("pixel");
-    (names_axis && shape.numbers == 0 && shape.filled >= 2 && fits).then_some(whole)
+    let fits = whole == 0 || whole == 1 && header.to_ascii_lowercase().starts_with(b"pixel");
+    (fits && shape.numbers == 0 && shape.filled >= 2 && names_axis(header)).then_some(whole)
 }
 
 /// What the cells say of the decimal mark.

@@ -3,7 +3,7 @@
 from sersplat.builtin.readers.binary import ENTRIES
 from sersplat.plugin import Entry, hookimpl
 
-_TEXT = (".csv", ".tsv", ".txt", ".tab", ".dat", ".asc", ".ascii", ".prn", ".dpt", ".xy", ".rruff")
+_TEXT = (".csv", ".tsv", ".txt", ".tab", ".dat", ".asc", ".ascii", ".prn", ".dpt", ".xy", ".rruff", ".rruf")
 
 
 @hookimpl

@@ -10,6 +10,7 @@ from pydantic import Field
 
 from sersplat import plugin
 from sersplat._core import reading as core
+from sersplat.builtin.readers.text_keyed import is_jcamp, mira_spectrum
 from sersplat.files.axes import laser_line, raman_shifts
 from sersplat.files.layout import NoSpectraError
 from sersplat.files.layout.headers import unit_of_pair
@@ -34,8 +35,11 @@ class Text(Reader):
     def read(self, path: Path, laser: float | None = None) -> Iterator[Spectra]:
         sheet = core.Sheet.open(path, self._mark)
         head = sheet.head(8)
-        if _is_jcamp(head):
+        if is_jcamp(head):
             raise InputError("it is JCAMP-DX: give it the ending .jdx")
+        if head and head[0].lstrip('"').startswith("Name") and (spectrum := mira_spectrum(sheet.head(300))):
+            yield spectrum
+            return
         try:
             yield from read_sheet(sheet, Hints(laser, self.options.unit, self.options.spectra))
         except NoSpectraError as error:
@@ -66,17 +70,13 @@ class Text(Reader):
         return found
 
 
-def _is_jcamp(lines: Sequence[str]) -> bool:
-    return any(line[:8].upper() in ("##JCAMP-", "##JCAMPD") for line in lines[:8])
-
-
 @lru_cache(maxsize=256)
 def _about(heading: str, separator: str) -> tuple[dict[str, Any], str] | None:
     """The metadata and the unit above two columns; None unless these are an axis and its intensities."""
     above = heading.split("\n")[:-1]
     notes, noted_unit = read_notes(above)
     try:
-        unit = None if _is_jcamp(above) else unit_of_pair(above, separator, noted_unit)
+        unit = None if is_jcamp(above) else unit_of_pair(above, separator, noted_unit)
     except InputError:
         return None
     return None if unit is None else (notes, unit)

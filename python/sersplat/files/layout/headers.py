@@ -16,11 +16,11 @@ _AXIS = re.compile(
 )
 # The later a pattern, the more finished the intensities. Those of the first are no spectrum of the sample.
 _GRADES = [
-    re.compile(pattern + r"( ?\d*)")
+    re.compile(pattern + r"( data)?( ?\d*)")
     for pattern in (
         r"(dark|reference|sample|background|baseline|%? ?tr?|transmi\w+|absorbance|irradiance.*|.*correction ratio"
         r"|std( ?dev)?|stdev|sd|sem|standard deviation|err(or)?|y ?err(or)?|uncertainty|noise|fit|residuals?)",
-        r"(raw( data| intensity| counts)?)",
+        r"(raw( intensity| counts)?)",
         r"((raman )?intens\w*|int|counts?|(ccd )?cts|signal|spectrum|scope|value|y|mean|average)",
         r"(dark subtracted|processed|scope corrected.*|corrected)",
     )
@@ -56,7 +56,8 @@ def label_rows(above: Sequence[str], separator: str, width: int, first: int = 0)
         if not line.strip("-=_*+~:|,; \t"):
             continue
         row = _fitted(line, separator, width)
-        if row is None:
+        # Labels may be separated otherwise than the rows. Names are not, but titles are.
+        if row is None or (rows and not all(map(_is_unit, rows[0])) and separator not in line):
             break
         rows.insert(0, row)
         labels = [cell for cell in row if cell]
@@ -92,12 +93,18 @@ def _fitted(line: str, separator: str, width: int) -> list[str] | None:
     for cells in (own, [cell for cell in own if cell], *others):
         if len(cells) >= width and not any(cells[width:]):
             cells = [unescape(cell.strip()) for cell in cells[:width]]
-            # `Laser,785` is a note. Numbers label spectra only beside an axis's label or an empty corner.
-            numbers = not are_words(cells[1:]).any() and any(cells[1:])
-            is_note = cells[0].endswith(("=", ":")) or (numbers and cells[0] and not axis_rank(cells[0]))
-            return None if is_note else cells
+            return None if _is_note(cells) else cells
     # R's header has no cell for the row names.
     return ["", *own] if line.startswith('"') and len(own) == width - 1 else None
+
+
+def _is_note(cells: list[str]) -> bool:
+    """Such as `Laser,785` or `Sample,river water`. Numbers label spectra only beside an axis's label or a gap."""
+    key, *values = cells
+    if not key or axis_rank(key):
+        return key.endswith(("=", ":"))
+    known = len(values) == 1 and key_of(key)[0] and not (axis_rank(values[0]) or grade_of(values[0]))
+    return bool(key.endswith(("=", ":")) or known or (any(values) and not are_words(values).any()))
 
 
 def unit_of_pair(above: Sequence[str], separator: str, noted_unit: str) -> str | None:

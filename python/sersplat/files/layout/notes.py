@@ -16,7 +16,6 @@ _NOTE = re.compile(
 _KEY_VALUE = re.compile(r'[\s#"]*([^=:;,\t"]{1,60})[=:;,\t"\s]*[=:;,\t][\s"]*(.{1,80}?)[=:;,\t"\s]*')
 _AXIS_UNIT = re.compile(r"x ?units?|x ?axis ?(unit|mode)?|spectral units?|calibration type")
 _NOTED = ("x", "y", "z", "exposure", "laser_power", "laser", "dilution", "amount")
-_SUMMED = ("time multiply", "number of accumulations")
 
 
 def read_notes(lines: Sequence[str]) -> tuple[dict[str, Any], str]:
@@ -44,9 +43,10 @@ def read_notes(lines: Sequence[str]) -> tuple[dict[str, Any], str]:
     plain = {words(label): text for label, text in stated.items()}
     if "amount" in metadata and "unit" in plain:
         metadata.setdefault("unit", plain["unit"])
+    # B&W Tek lengthens its exposure and Andor sums them. The others average, which leaves the scale alone.
+    repeats = plain.get("number of accumulations" if "exposure time (secs)" in plain else "time multiply", "")
     if "exposure" in metadata:
-        # B&W Tek and Andor lengthen or sum their exposures. The others average, which leaves the scale alone.
-        metadata["exposure"] *= next((_number(plain[key]) or 1 for key in _SUMMED if key in plain), 1)
+        metadata["exposure"] *= _number(repeats) or 1
     return metadata, _axis_unit(plain)
 
 

@@ -59,6 +59,8 @@ def _find_axes(table: Table, numeric: list[int], labels: list[str]) -> list[int]
     """The column of the axis, or of each axis where every spectrum has its own."""
     top = table.top
     ranks = {column: axis_rank(labels[column]) for column in numeric if labels[column]}
+    if table.wordy.sum() > 1:
+        ranks = {column: rank for column, rank in ranks.items() if key_of(labels[column])[0] != "x"}
     # A label as plain as `Raman shift` is believed even over rows in no order.
     ranks = {column: rank for column, rank in ranks.items() if rank >= 4 or (rank and is_ordered(top[:, column]))}
     if max(ranks.values(), default=0) > 1:

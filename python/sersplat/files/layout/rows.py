@@ -25,6 +25,7 @@ from sersplat.files.layout.labels import (
     trimmed,
     unescaped,
 )
+from sersplat.files.layout.notes import MAX_LINES
 from sersplat.files.layout.table import Block, Table, corner, likeness, order
 
 # R writes 100.5 as X100.5 and -3 as X.3; others add a unit or a prefix.
@@ -66,7 +67,7 @@ def find_header(table: Table) -> Header | None:
     needed = max(0.6 * np.count_nonzero(~table.wordy) - 3, 2)
     lines = table.sheet.head(len(table.above) + 4)
     found = None
-    for place, line in enumerate(lines[: len(table.above) + 1]):
+    for place, line in enumerate(lines[: min(len(table.above) + 1, MAX_LINES)]):
         header = _header(table, line, place) if len(line) > 2 * needed else None
         if header is None or np.isfinite(header.axis).sum() < needed:
             continue

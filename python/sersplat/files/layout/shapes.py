@@ -37,6 +37,8 @@ def _runs_along_rows(table: Table, header: Header, roles: Roles | None) -> bool:
     if (first_row and roles.labels) or (header.likeness < 3 and np.isfinite(header.axis).all()):
         # Under a header of words, a row of numbers is only a row.
         return header.likeness >= 3 and roles.likeness < 2
+    if roles.labels and header.likeness < 3 and header.end < len(table.above):
+        return False
     stated = bool(unit_of(roles.unit)) and np.nanmax(np.abs(table.top[:, next(iter(roles.axes))])) >= 100
     along = header.likeness + 0.9 * header.names_positions
     down = roles.likeness + 1.7 * (stated and roles.likeness >= 2)
