@@ -1,6 +1,6 @@
 """The RS-MLP paper's experiments, with plain NNLS on the same spectra.
 
-python -m benchmarks.rs_mlp protocol|gan|table2|blends|paper [--seeds 0 1 ...] [--set PLUGIN.OPTION=VALUE ...]
+python -m benchmarks.rs_mlp protocol|limits|gan|table2|blends|paper [--seeds 0 1 ...] [--set PLUGIN.OPTION=VALUE ...]
 """
 
 import argparse
@@ -27,7 +27,7 @@ TRAINED_ON = 5040  # the paper's: seven tenths of the other four fifths
 TEST_SEED = 1000
 
 
-def blends():
+def measured_set():
     folder = SHARED / "data" / "simulants"
     return replace(Mixtures.read(folder / "standards.csv", folder / "standard-amounts.csv"), unit="fraction")
 
@@ -44,7 +44,7 @@ def replicate_noise(measured):
 
 def simulants(arguments):
     """The estimated references, and the options that simulate Table 1 from them."""
-    measured = blends()
+    measured = measured_set()
     noise = arguments.noise or replicate_noise(measured)
     print(f"Simulated spectra, noise {noise:.3%} of the highest band", flush=True)
     options = CLEAN | {"compositions": "table1", "pure": 0, "blank": 0, "noise": noise}
@@ -107,18 +107,36 @@ def plain_nnls(library, test):
     return max(tried, key=lambda figures: figures["sets right %"])
 
 
-def best_possible(library, options, test):
-    """Bayes' rule, told the 45 noise-free spectra and their noise: no method does better on average."""
+def best_possible(library, options, test, free):
+    """Bayes' rule, told the 45 noise-free spectra and their noise: no method does better on average.
+
+    With `free` it fits each spectrum's gain and offset, as any method for real blends must: both vary between them.
+    """
     ratios, draws = table_one(), 40
     exact = simulate(library, "nonlinear", options | {"noise": 0}, ratios, 0).spectra.intensities.astype(float)
     noisy = simulate(library, "nonlinear", options, np.repeat(ratios, draws, axis=0), 999).spectra.intensities
     variance = (noisy.reshape(len(ratios), draws, -1) - exact[:, None]).var(axis=(1, 2))
-    distance = np.stack([np.square(test.spectra.intensities - row).sum(axis=1) for row in exact], axis=1)
+    spectra = test.spectra.intensities.astype(float)
+    if free:
+        spectra, exact = (values - values.mean(axis=1, keepdims=True) for values in (spectra, exact))
+    gain = spectra @ exact.T / np.square(exact).sum(axis=1) if free else np.ones((1, len(exact)))
+    distance = np.stack(
+        [np.square(spectra - g[:, None] * row).sum(axis=1) for g, row in zip(gain.T, exact, strict=True)], axis=1
+    )
+    variance = variance * gain**2
     likelihood = -distance / (2 * variance) - exact.shape[1] / 2 * np.log(variance)
     posterior = normalised(np.exp(likelihood - likelihood.max(axis=1, keepdims=True)))
     sets, members = np.unique(ratios > 0, axis=0, return_inverse=True)
     best = (posterior @ np.eye(len(sets))[members.ravel()]).argmax(axis=1)
     return scores(sets[best], posterior @ ratios, test.amounts)
+
+
+def limits(arguments):
+    library, options = simulants(arguments)
+    for seed in arguments.seeds:
+        test = simulate(library, "nonlinear", options, RATIOS, seed)
+        yield "45 ratios", "Bayes limit", best_possible(library, options, test, free=False)
+        yield "45 ratios", "Bayes limit, gain and offset unknown", best_possible(library, options, test, free=True)
 
 
 def simulant_tests(library, options, seed):
@@ -133,9 +151,7 @@ def protocol(arguments):
     for seed in arguments.seeds:
         settings = {"nonlinear": options, "rs_mlp": {"mixtures": TRAINED_ON}}
         method = train(arguments, library, ["nonlinear", "rs_mlp"], settings, seed)
-        tests = simulant_tests(library, options, seed)
-        yield "45 ratios", "Bayes limit", best_possible(library, options, tests["45 ratios"])
-        for name, test in tests.items():
+        for name, test in simulant_tests(library, options, seed).items():
             yield name, "rs_mlp", judged(method, test)
             yield name, "NNLS", plain_nnls(library, test)
 
@@ -190,7 +206,7 @@ def table2(arguments):
     models = {
         "rs_mlp": ["linear", "rs_mlp"],
         "rs_mlp with the GAN": ["linear", "wgan_gp", "rs_mlp"],
-        "evidence_net": ["linear", "evidence_net"],
+        "evidence_net": ["linear", {"name": "evidence_net", "mixtures": 0.8}, "two_stage"],
         "unmix": ["linear", "unmix"],
     }
     for seed in arguments.seeds:
@@ -202,13 +218,18 @@ def table2(arguments):
         for label in arguments.models or [*models, "NNLS"]:
             method = label != "NNLS" and train(arguments, library, models[label], {"linear": options}, seed)
             for name, test in tests.items():
-                yield name, label, judged(method, test) if method else plain_nnls(library, test)
+                if label == "evidence_net":
+                    alone = method.model.predict(method.plan.model.view(test.spectra)).probability > 0.5
+                    yield name, label, scores(alone, np.nan, test.amounts)
+                    yield name, "evidence_net with two_stage", judged(method, test)
+                else:
+                    yield name, label, judged(method, test) if method else plain_nnls(library, test)
 
 
-def measured_blends(arguments):
+def blends(arguments):
     """Each blend in turn is left out of the references and the fine-tuning. The seeds take turns."""
     print("Measured spectra: 10 blends of 10, one blend left out at a time", flush=True)
-    measured, found = blends(), defaultdict(list)
+    measured, found = measured_set(), defaultdict(list)
     for place, blend in enumerate(np.unique(measured.amounts, axis=0)):
         held = (measured.amounts == blend).all(axis=1)
         rest, test = (
@@ -242,7 +263,7 @@ def summary(rows):
 
 
 def main():
-    experiments = {"protocol": protocol, "gan": gan, "table2": table2, "blends": measured_blends, "paper": paper}
+    experiments = {run.__name__: run for run in (protocol, limits, gan, table2, blends, paper)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("experiment", choices=experiments)
     parser.add_argument("--seeds", type=int, nargs="+", default=range(5))
