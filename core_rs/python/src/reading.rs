@@ -10,6 +10,7 @@ use crate::boundary::compute;
 
 type Vector<'py, T> = Bound<'py, PyArray1<T>>;
 type Matrix<'py> = Bound<'py, PyArray2<f64>>;
+type Texts<'py> = (Vec<String>, Vector<'py, isize>);
 type Run<'py> = (usize, char, Vec<String>, Vector<'py, f64>, Matrix<'py>);
 
 fn matrix(py: Python<'_>, values: Vec<f64>, width: usize) -> PyResult<Matrix<'_>> {
@@ -67,17 +68,19 @@ impl Sheet {
         Ok((values, glance.texts.into_pyarray(py)))
     }
 
-    fn next_block<'py>(
+    fn next_rows<'py>(
         &mut self,
         py: Python<'py>,
         is_text: Vec<bool>,
         across: bool,
-    ) -> PyResult<Option<(Matrix<'py>, Vec<Vec<String>>)>> {
+    ) -> PyResult<Option<(Matrix<'py>, Vec<Texts<'py>>)>> {
         let width = is_text.iter().filter(|&&text| !text).count();
-        let block = compute(py, || self.0.next_block(is_text, across))?;
-        block
-            .map(|block| Ok((matrix(py, block.values, width)?, block.texts)))
-            .transpose()
+        let Some(block) = compute(py, || self.0.next_block(is_text, across))? else {
+            return Ok(None);
+        };
+        let convert = |texts: text::Texts| (texts.cells, texts.repeats.into_pyarray(py));
+        let texts = block.texts.into_iter().map(convert).collect();
+        Ok(Some((matrix(py, block.values, width)?, texts)))
     }
 }
 

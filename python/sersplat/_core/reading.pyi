@@ -25,8 +25,13 @@ class Sheet:
         """The first lines that are not blank."""
     def glance(self) -> tuple[NDArray[np.float64], NDArray[np.uintp]]:
         """The first rows, with NaN for all but numbers, and each column's count of text cells."""
-    def next_block(self, is_text: Sequence[bool], across: bool) -> tuple[NDArray[np.float64], list[list[str]]] | None:
-        """The next rows' numbers and text columns. `across` says that a spectrum runs along a row."""
+    def next_rows(
+        self, is_text: Sequence[bool], across: bool
+    ) -> tuple[NDArray[np.float64], list[tuple[list[str], NDArray[np.intp]]]] | None:
+        """The next rows' numbers, and each text column as cells with how often each repeats.
+
+        `across` says that a spectrum runs along a row.
+        """
 
 def split(line: str, separator: str) -> list[str]: ...
 def records(path: str | PathLike[str], separator: str, limit: int | None) -> list[tuple[int, list[str]]]:

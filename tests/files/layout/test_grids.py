@@ -58,6 +58,6 @@ def test_the_core_takes_any_columns_and_start():
     for is_text in ([], [True, True], [False] * 5):
         sheet.start = 0
         with pytest.raises(InputError):
-            sheet.next_block(is_text, False)
+            sheet.next_rows(is_text, False)
     sheet.start = 99
-    assert sheet.next_block([False, False], False) is None
+    assert sheet.next_rows([False, False], False) is None

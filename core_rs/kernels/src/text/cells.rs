@@ -11,7 +11,7 @@ use crate::error::Result;
 /// As a separator, any run of spaces and tabs.
 pub const BLANKS: u8 = b' ';
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default, PartialEq)]
 pub struct Cell<'a> {
     pub bytes: &'a [u8],
     pub quoted: bool,

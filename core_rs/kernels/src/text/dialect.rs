@@ -215,7 +215,7 @@ impl Shape {
 
     fn is_named_row_like(&self, usual: &Self) -> bool {
         self.width == usual.width
-            && usual.numbers >= 3
+            && usual.numbers + usual.missing >= 3
             && self.numbers > 0
             && self.last_text <= self.first
     }

@@ -15,4 +15,4 @@ pub use cells::{records, split};
 pub use dialect::numbers;
 pub use number::Value;
 pub use pairs::{Run, pairs};
-pub use sheet::{Block, Glance, Sheet};
+pub use sheet::{Block, Glance, Sheet, Texts};

@@ -7,8 +7,7 @@ use super::dialect::Dialect;
 use super::number::Value;
 
 pub enum Row {
-    /// The cells of its text columns. The numbers are written in place.
-    Data(Vec<String>),
+    Data,
     /// A comment or a rule, which may stand anywhere.
     Comment,
     /// Words, which may stand above or below the rows.
@@ -49,25 +48,35 @@ impl Columns {
         self.is_text.last() == Some(&false)
     }
 
-    pub fn read(&self, line: &[u8], dialect: Dialect, values: &mut [f64]) -> Row {
-        match self.fill(line, dialect, values) {
-            Some(texts) => Row::Data(texts),
-            None => self.explain(line, dialect),
+    /// Of a row of data, writes the numbers to `values` and adds the other cells to `texts`.
+    pub fn read<'a>(
+        &self,
+        line: &'a [u8],
+        dialect: Dialect,
+        values: &mut [f64],
+        texts: &mut Vec<Cell<'a>>,
+    ) -> Row {
+        let before = texts.len();
+        if self.fill(line, dialect, values, texts).is_some() {
+            return Row::Data;
         }
+        texts.truncate(before);
+        self.explain(line, dialect)
     }
 
-    fn fill(&self, line: &[u8], dialect: Dialect, values: &mut [f64]) -> Option<Vec<String>> {
-        let (mut cells, mut texts) = (dialect.cells(line), Vec::with_capacity(self.texts()));
+    fn fill<'a>(
+        &self,
+        line: &'a [u8],
+        dialect: Dialect,
+        values: &mut [f64],
+        texts: &mut Vec<Cell<'a>>,
+    ) -> Option<()> {
+        let mut cells = dialect.cells(line);
         for (place, run) in self.runs.iter().enumerate() {
             if place > 0 {
                 // A last column of remarks is often left out where there is none.
                 let optional = run.start == values.len();
-                texts.push(
-                    cells
-                        .next()
-                        .map(Cell::text)
-                        .or(optional.then(String::new))?,
-                );
+                texts.push(cells.next().or(optional.then(Cell::default))?);
             }
             let mut at = run.start;
             while at < run.end {
@@ -82,7 +91,7 @@ impl Columns {
                 }
             }
         }
-        cells.all(|cell| cell.bytes.is_empty()).then_some(texts)
+        cells.all(|cell| cell.bytes.is_empty()).then_some(())
     }
 
     /// What a line that does not fit the columns is.

@@ -3,8 +3,9 @@
 use std::io::Cursor;
 use std::path::Path;
 
+use super::cells::Cell;
 use super::dialect::{Dialect, sniff};
-use super::lines::{Lines, decode};
+use super::lines::{Line, Lines, decode};
 use super::number::Value;
 use super::row::{Columns, Row};
 use crate::error::{Error, Result};
@@ -23,7 +24,14 @@ const NEIGHBOURS: usize = 8;
 pub struct Block {
     pub rows: usize,
     pub values: Vec<f64>,
-    pub texts: Vec<Vec<String>>,
+    pub texts: Vec<Texts>,
+}
+
+/// A column of text. Long tables repeat a name or a position for every point, so it is kept as runs.
+#[derive(Clone, Default)]
+pub struct Texts {
+    pub cells: Vec<String>,
+    pub repeats: Vec<isize>,
 }
 
 /// The first rows, read leniently.
@@ -134,20 +142,21 @@ impl Sheet {
         let share = SHARE / count + 1;
         let work = 20 * values.len();
         let shares = held.chunks(share).zip(values.chunks_mut(share * count));
-        let rows = pool::map(
-            shares,
-            work,
-            || (),
-            |(), (lines, values)| {
-                let rows = lines.iter().zip(values.chunks_mut(count));
-                let read = |(line, values)| columns.read(self.lines.text(line), dialect, values);
-                rows.map(read).collect::<Vec<_>>()
-            },
-        );
+        let read = |(): &mut (), (lines, values): (&[Line], &mut [f64])| {
+            let mut cells = Vec::with_capacity(lines.len() * columns.texts());
+            let rows = lines.iter().zip(values.chunks_mut(count));
+            let rows = rows.map(|(line, values)| {
+                columns.read(self.lines.text(line), dialect, values, &mut cells)
+            });
+            (rows.collect::<Vec<_>>(), cells)
+        };
+        let (rows, cells): (Vec<_>, Vec<_>) =
+            pool::map(shares, work, || (), read).into_iter().unzip();
+        let texts = runs(cells.into_iter().flatten(), columns.texts());
         let mut block = Block {
             rows: 0,
             values,
-            texts: vec![Vec::new(); columns.texts()],
+            texts,
         };
         for (place, (line, row)) in held.iter().zip(rows.into_iter().flatten()).enumerate() {
             let fault =
@@ -162,23 +171,18 @@ impl Sheet {
                 }
                 (Row::Note, _) => self.note = self.note.or(self.any_rows.then_some(line.number)),
                 (Row::Fault(cause), _) => return fault(line.number, &cause),
-                (Row::Data(_), Some(note)) => {
+                (Row::Data, Some(note)) => {
                     return fault(
                         note,
                         "has words amid the rows: delete it, or save each table in a file of its own",
                     );
                 }
-                (Row::Data(texts), None) => {
+                (Row::Data, None) => {
                     if block.rows < place {
                         block
                             .values
                             .copy_within(place * count..(place + 1) * count, block.rows * count);
                     }
-                    block
-                        .texts
-                        .iter_mut()
-                        .zip(texts)
-                        .for_each(|(column, text)| column.push(text));
                     (block.rows, self.any_rows) = (block.rows + 1, true);
                     if self.lines.is_open(line) && columns.ends_in_number() {
                         mask_if_cut(
@@ -192,6 +196,23 @@ impl Sheet {
         block.values.truncate(block.rows * count);
         Ok((!held.is_empty()).then_some(block))
     }
+}
+
+/// Cells in row-major order as `width` columns.
+fn runs<'a>(cells: impl Iterator<Item = Cell<'a>>, width: usize) -> Vec<Texts> {
+    let (mut columns, mut previous) = (vec![Texts::default(); width], vec![Cell::default(); width]);
+    for (cell, place) in cells.zip((0..width).cycle()) {
+        let column = &mut columns[place];
+        match column.repeats.last_mut() {
+            Some(repeats) if cell == previous[place] => *repeats += 1,
+            _ => {
+                column.cells.push(cell.text());
+                column.repeats.push(1);
+                previous[place] = cell;
+            }
+        }
+    }
+    columns
 }
 
 /// A file without a last line break may stop within a number, which then has lost digits or its exponent.

@@ -10,7 +10,7 @@ from sersplat._core import reading as core
 from sersplat.data.spectra import Spectra
 from sersplat.files.layout.named import named_columns
 from sersplat.files.layout.shapes import read_sheet
-from sersplat.files.layout.table import CHUNK_VALUES, Block, Hints
+from sersplat.files.layout.table import CHUNK_VALUES, Hints, Rows
 
 Grid = Iterable[Sequence[Any]]
 
@@ -62,12 +62,9 @@ class _Array:
         top = self.values[self.start : self.start + self.rows].astype(np.float64)
         return np.where(np.isfinite(top), top, np.nan), np.zeros(top.shape[1], dtype=np.uintp)
 
-    def next_block(self, is_text: Sequence[bool], across: bool) -> Block | None:
-        rows = self.values[self.start : self.start + self.rows]
+    def next_rows(self, is_text: Sequence[bool], across: bool) -> Rows | None:
+        rows, text = self.values[self.start : self.start + self.rows, : len(is_text)], np.array(is_text)
         self.start += self.rows
-        text = np.zeros(rows.shape[1], dtype=bool)
-        text[: len(is_text)] = is_text
-        numbers = rows[:, : len(is_text)][:, ~text[: len(is_text)]].astype(np.float64)
-        return (
-            (numbers, [[_text(cell) for cell in column] for column in rows[:, text].T.tolist()]) if len(rows) else None
-        )
+        once = np.ones(len(rows), dtype=np.intp)
+        texts = [([_text(cell) for cell in column], once) for column in rows[:, text].T.tolist()]
+        return (rows[:, ~text].astype(np.float64), texts) if len(rows) else None

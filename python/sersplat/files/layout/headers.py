@@ -39,6 +39,7 @@ def axis_rank(label: str) -> float:
     return ranks.get(unit_of(label), 1.5) + ("shift" in label.lower())
 
 
+@lru_cache(maxsize=4096)
 def grade_of(label: str) -> int | None:
     """How finished the intensities that a label names are; None if it may be a sample's name."""
     name = words(split_unit(label)[0])
@@ -57,7 +58,7 @@ def label_rows(above: Sequence[str], separator: str, width: int, first: int = 0)
             continue
         row = _fitted(line, separator, width)
         # Labels may be separated otherwise than the rows. Names are not, but titles are.
-        if row is None or (rows and not all(map(_is_unit, rows[0])) and separator not in line):
+        if row is None or (rows and not all(map(_is_unit, rows[0])) and len(core.split(line, separator)) < width):
             break
         rows.insert(0, row)
         labels = [cell for cell in row if cell]

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any
 
 from sersplat.files.layout.labels import SCALES, key_of, split_quantity, words
@@ -10,7 +11,8 @@ MAX_LINES = 2000
 
 # Only lines with one of these words are worth taking apart.
 _NOTE = re.compile(
-    r"laser|excit|expos|gration|acq|accum|multiply|dilut|amount|conc|unit|xaxis|axistype|pos|^\W*[xyz] ?[(\[]",
+    r"laser|excit|expos|gration|"
+    r"acq[^u]|acquis|accum|multiply|dilut|amount|conc|unit|xaxis|axistype|pos|^\W*[xyz] ?[(\[]",
     re.IGNORECASE,
 )
 _KEY_VALUE = re.compile(r'[\s#"]*([^=:;,\t"]{1,60})[=:;,\t"\s]*[=:;,\t][\s"]*(.{1,80}?)[=:;,\t"\s]*')
@@ -20,14 +22,24 @@ _NOTED = ("x", "y", "z", "exposure", "laser_power", "laser", "dilution", "amount
 
 def read_notes(lines: Sequence[str]) -> tuple[dict[str, Any], str]:
     """The metadata that the lines state, and the axis's unit if they state it."""
+    notes = tuple(filter(None, map(_note, (line for line in lines[:MAX_LINES] if len(line) < 400))))
+    return _interpreted(notes, "ENLIGHTEN" in lines[0]) if notes else ({}, "")
+
+
+# The files of a folder differ in few lines, and mostly in none that matters here.
+@lru_cache(maxsize=1024)
+def _note(line: str) -> tuple[str, str] | None:
+    found = _KEY_VALUE.fullmatch(line) if _NOTE.search(line) else None
+    return (found[1].strip(), found[2]) if found else None
+
+
+@lru_cache(maxsize=64)
+def _interpreted(notes: tuple[tuple[str, str], ...], wasatch: bool) -> tuple[dict[str, Any], str]:
     stated: dict[str, str] = {}
-    for line in lines[:MAX_LINES]:
-        if len(line) < 400 and _NOTE.search(line) and (found := _KEY_VALUE.fullmatch(line)):
-            stated.setdefault(found[1].strip(), found[2])
-    if not stated:
-        return {}, ""
+    for label, text in notes:
+        stated.setdefault(label, text)
     # Wasatch's ENLIGHTEN gives milliseconds without saying so. Elsewhere a time without a unit is no use.
-    usual = {"exposure": "ms" if "ENLIGHTEN" in lines[0] else "?"}
+    usual = {"exposure": "ms" if wasatch else "?"}
     metadata: dict[str, Any] = {}
     for label, text in stated.items():
         key, unit = key_of(label)

@@ -127,11 +127,11 @@ def read_rows(table: Table, header: Header) -> Iterator[Spectra]:
     keys = _keys(labels, [[row[place] for row in rows if len(row) >= len(is_text)] for place in places])
     unit = table.hints.unit or (header.unit if unit_of(header.unit) else table.noted_unit)
     table.sheet.start, count = header.end, 0
-    for block in table.blocks(is_text.tolist(), across=True):
+    for block in table.blocks(is_text.tolist(), [True] * len(labels), across=True):
         values, texts = _only_spectra(block, labels, axis) if labels else block
         if not len(values):
             continue
-        columns = {key: cells for key, cells in zip(keys, texts, strict=True) if key}
+        columns = {key: cells for key, cells in zip(keys, texts.T.tolist(), strict=True) if key}
         names = take_names(columns)
         if not count and names and len(names) == 1 and axis_rank(labels[0]) and grade_of(names[0]):
             names = None  # two columns turned on their side
@@ -152,17 +152,13 @@ def _lacking(header: Header, lines: list[str], rows: list[list[str]]) -> int:
 def _only_spectra(block: Block, labels: list[str], axis: Axis) -> Block:
     """Without the headers that joined files repeat, and without a spreadsheet's last row of totals."""
     values, texts = block
-    others = [row for row, cell in enumerate(texts[0]) if cell == labels[0] and _is_axis(values[row], axis)]
+    others = [row for row, cell in enumerate(texts[:, 0]) if cell == labels[0] and _is_axis(values[row], axis)]
     if not (values[others] == axis).all():
         raise InputError("it has a second header with other shifts: save each table in a file of its own")
-    if len(values) > 2 and any(re.fullmatch(r"(?i)(grand )?totals?:?|sum", cells[-1]) for cells in texts):
+    if len(values) > 2 and any(re.fullmatch(r"(?i)(grand )?totals?:?|sum", cell) for cell in texts[-1]):
         sums = np.isclose(values[-1], np.nansum(values[:-1], axis=0), rtol=1e-3, atol=0.5)
         others += [len(values) - 1] * bool((sums | np.isnan(values[-1])).all())
-    if not others:
-        return block
-    return np.delete(values, others, axis=0), [
-        np.delete(np.array(each, dtype=object), others).tolist() for each in texts
-    ]
+    return (np.delete(values, others, axis=0), np.delete(texts, others, axis=0)) if others else block
 
 
 def _is_axis(row: Axis, axis: Axis) -> bool:

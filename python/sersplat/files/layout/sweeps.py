@@ -56,10 +56,9 @@ class Sweeps:
                     yield from self._spectra(alike, self.places[axis], columns) if columns else ()
 
     def _rows(self) -> Iterator[_Rows]:
-        text_columns = [column for column, text in enumerate(self.is_text) if text]
-        for values, texts in self.table.blocks(self.is_text, across=False):
-            wanted = [cells for column, cells in zip(text_columns, texts, strict=True) if column in self.metadata]
-            rows = _Rows(values, np.array(wanted, dtype=object).reshape(len(wanted), len(values)).T)
+        wanted = [column in self.metadata for column, text in enumerate(self.is_text) if text]
+        for values, texts in self.table.blocks(self.is_text, wanted, across=False):
+            rows = _Rows(values, texts)
             placed = np.isfinite(values[:, [self.places[axis] for axis in self.roles.axes]]).any(axis=1)
             if placed.any():
                 yield rows if placed.all() else rows[placed]
@@ -103,8 +102,9 @@ class Sweeps:
 
     def _ends(self, rows: _Rows, direction: float, reach: float) -> NDArray[np.bool_]:
         """Between each two rows, whether a sweep ends. Windows that only overlap stay one sweep."""
-        keys = rows.texts[:, self.keys]
-        ends = (keys[1:] != keys[:-1]).any(axis=1)
+        ends = np.zeros(len(rows.values) - 1, dtype=bool)
+        for key in self.keys:
+            ends |= rows.texts[1:, key] != rows.texts[:-1, key]
         return ends | (direction * np.diff(rows.values[:, self.axis]) < -reach) if len(self.roles.axes) == 1 else ends
 
     def _completed(self, parts: list[_Rows], previous: Axis) -> _Rows:
@@ -145,10 +145,11 @@ class Sweeps:
 
     def _cells(self, sweeps: list[list[_Rows]]) -> dict[str, list[str]]:
         """Each sweep's metadata. What changes within it, such as remarks on its bands, is none."""
-        texts = (parts[0].texts for parts in sweeps)
-        steady = np.array([np.where((each == each[0]).all(axis=0), each[0], "") for each in texts])
-        columns = zip(self.metadata.values(), steady.T.tolist(), strict=True)
-        return {label: cells for label, cells in columns if any(cells)}
+        columns = {}
+        for place, label in enumerate(self.metadata.values()):
+            texts = [parts[0].texts[:, place] for parts in sweeps]
+            columns[label] = [each[0] if place in self.keys or (each == each[0]).all() else "" for each in texts]
+        return {label: cells for label, cells in columns.items() if any(cells)}
 
     def _names(self, own: list[str] | None, columns: list[int], sweeps: int) -> list[str] | None:
         """From a column of names, from the header, or both."""

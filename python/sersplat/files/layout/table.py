@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import compress
 from typing import Protocol
 
 import numpy as np
@@ -16,8 +17,11 @@ from sersplat.files.layout.notes import read_notes
 CHUNK_VALUES = 1 << 20
 """Intensities in a chunk of spectra: 8 MB."""
 
-Block = tuple[NDArray[np.float64], list[list[str]]]
-"""Some rows: their numbers, and their columns of text."""
+Rows = tuple[NDArray[np.float64], list[tuple[list[str], NDArray[np.intp]]]]
+"""Some rows: their numbers, and each column of text as cells with how often each repeats."""
+
+Block = tuple[NDArray[np.float64], NDArray[np.object_]]
+"""The same, with the text as (rows, columns)."""
 
 
 class NoSpectraError(InputError):
@@ -35,7 +39,7 @@ class Sheet(Protocol):
     def mark(self) -> str | None: ...
     def head(self, count: int) -> list[str]: ...
     def glance(self) -> tuple[NDArray[np.float64], NDArray[np.uintp]]: ...
-    def next_block(self, is_text: Sequence[bool], across: bool) -> Block | None: ...
+    def next_rows(self, is_text: Sequence[bool], across: bool) -> Rows | None: ...
 
 
 @dataclass(frozen=True)
@@ -82,11 +86,16 @@ class Table:
     def cells(self, line: str) -> list[str]:
         return core.split(line, self.sheet.separator)
 
-    def blocks(self, is_text: Sequence[bool], across: bool) -> Iterator[Block]:
-        while block := self.sheet.next_block(is_text, across):
-            values, texts = block
+    def blocks(self, is_text: Sequence[bool], wanted: Sequence[bool], across: bool) -> Iterator[Block]:
+        """The rows from `sheet.start` on. `wanted` says of each text column whether to keep it."""
+        while rows := self.sheet.next_rows(is_text, across):
+            values, runs = rows
+            kept = list(compress(runs, wanted))
+            texts = np.empty((len(kept), len(values)), dtype=object)
+            for column, (cells, repeats) in zip(texts, kept, strict=True):
+                column[:] = np.array(unescaped(cells), dtype=object).repeat(repeats)
             if len(values):
-                yield values, [unescaped(column) for column in texts]
+                yield values, texts.T
 
 
 def order(values: Axis) -> float:
