@@ -1,54 +1,100 @@
-"""The default model."""
+"""The plugin `unmix`. docs/model.md gives its statistics."""
+
+from __future__ import annotations
+
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from sersplat import kernels
-from sersplat.plugin import Bools, Chain, Evidence, Fit, Floats, Library, Model, Spectra, State, Training
+from sersplat.builtin.models.unmix.calibration import Calibration
+from sersplat.builtin.models.unmix.decompose import decompose
+from sersplat.builtin.models.unmix.fitter import Fitted, Fitter
+from sersplat.builtin.models.unmix.matrix import matrix_of
+from sersplat.builtin.models.unmix.options import UnmixOptions
+from sersplat.plugin import Bools, Chain, Evidence, Fit, Library, Mixtures, Model, Spectra, State, Training, warn
 
 
 class Unmix(Model):
-    """Fit the references to each spectrum."""
+    """Fit the references to each spectrum: probabilities, amounts and unknowns, with no training."""
+
+    Options = UnmixOptions
+    options: UnmixOptions
+    fitter: Fitter
+    calibration: Calibration | None
 
     def preprocessing(self, library: Library) -> Chain:
         return ["despike"]
 
     def fit(self, training: Training) -> None:
-        references = training.references
-        tensors = {"shifts": references.spectra.shifts, "means": references.means}
-        self.restore(State({"substances": training.substances}, tensors))
+        library, standards = training.references, training.standards
+        self.fitter = Fitter(library, self.options)
+        if standards:
+            standards = Mixtures(
+                training.view(standards.spectra), standards.substances, standards.amounts, standards.unit
+            )
+            if matrix := matrix_of(standards, self.fitter):
+                self.fitter = Fitter(Library(*library.parts, matrix).ordered(library.substances), self.options)
+        if flat := [name for name, size in zip(library.substances, self.fitter.whole.sizes, strict=False) if not size]:
+            warn(f"{', '.join(flat[:5])}: the references have no bands beyond the blank's, so these cannot be found")
+        self.calibration = Calibration.fit(self.fitter, standards)
 
     def state(self) -> State:
-        return self._state
+        """The references as they were seen, and not what is derived from them for each range."""
+        library, tensors = self.fitter.library, {}
+        for place, part in enumerate(library.parts):
+            tensors |= {f"intensities{place}": part.intensities, f"shifts{place}": part.shifts}
+        stored = {"substances": library.substances, "names": [part.names for part in library.parts]}
+        if self.calibration:
+            return State(
+                stored | {"calibration": self.calibration.to_json()},
+                tensors | {"calibration": self.calibration.rule.table},
+            )
+        return State(stored, tensors)
 
     def restore(self, state: State) -> None:
-        self._state = state
-        self.means = Spectra(state.tensors["means"], state.tensors["shifts"])
-        self.shifts = np.arange(max(self.means.shifts[0], 300), min(self.means.shifts[-1], 1800), 1.5)
-
-    def _weights(self, spectra: Spectra) -> tuple[Floats, Floats, Floats]:
-        def slope(some: Spectra) -> Floats:
-            sums = np.nancumsum(np.diff(some.on(self.shifts).intensities.astype(float)), axis=1).cumsum(axis=1)
-            return sums[:, 12:] - 2 * sums[:, 6:-6] + sums[:, :-12]
-
-        references, samples = slope(self.means), slope(spectra)
-        weights, residuals = kernels.nnls(references, samples)
-        total = np.linalg.norm(samples, axis=1) + 1e-300
-        return weights, weights * np.linalg.norm(references, axis=1) / total[:, None], (residuals / total) ** 2
+        stored, tensors = state.json, state.tensors
+        parts = (
+            Spectra(tensors[f"intensities{i}"], tensors[f"shifts{i}"], names) for i, names in enumerate(stored["names"])
+        )
+        self.fitter = Fitter(Library(*parts).ordered(stored["substances"]), self.options)
+        calibration = stored.get("calibration")
+        self.calibration = calibration and Calibration.restore(calibration, tensors["calibration"], self.fitter)
 
     def predict(self, spectra: Spectra) -> Evidence:
-        _, share, unexplained = self._weights(spectra)
-        probability = share**4 / (share**4 + 0.1**4)
-        return Evidence(probability, share, unexplained=unexplained, flags={"unknown": unexplained > 0.6})
+        fitted = self.fitter.fit(spectra)
+        unknown = fitted.foreign > self.options.unknown
+        notes = self._notes(fitted, unknown)
+        flags = {"unknown": unknown, "ambiguous": notes["confused_with"] != ""}
+        flags |= {"no_signal": ~fitted.has_signal, "out_of_range": ~fitted.searched}
+        figures: dict[str, Any] = {}
+        if calibration := self.calibration:
+            amounts = calibration.amounts(spectra, fitted)
+            flags["extrapolated"] = amounts.extrapolated
+            if calibration.internal:
+                flags["amounts_withheld"] = np.isnan(amounts.amount).all(axis=1) & fitted.has_signal
+                if flags["amounts_withheld"].any():
+                    warn(f"amounts are withheld where the internal standard ({calibration.internal.name}) is not found")
+            figures = dict(zip(("amount", "amount_low", "amount_high", "amount_limit"), amounts, strict=False))
+            figures |= {"units": calibration.units, "relative": calibration.relative}
+        return Evidence(
+            fitted.probability,
+            fitted.share,
+            detection_limit=fitted.share_limit,
+            unexplained=fitted.unexplained,
+            flags=flags,
+            notes=notes,
+            **figures,
+        )
 
     def decompose(self, spectra: Spectra, present: Bools) -> list[Fit]:
-        names, means, fits = self._state.json["substances"], self.means.on(self.shifts).intensities, []
-        measured = spectra.on(self.shifts).intensities
-        for name, values, weights, there in zip(
-            spectra.names, measured, self._weights(spectra)[0], present, strict=True
-        ):
-            components = {names[k]: weights[k] * means[k] for k in np.flatnonzero(there)}
-            rest = np.nan_to_num(values - sum(components.values()))
-            background = np.polynomial.Polynomial.fit(self.shifts, rest, 6)(self.shifts)
-            bands = {key: [float(self.shifts[np.nanargmax(part)])] for key, part in components.items()}
-            fits.append(Fit(name, self.shifts, values, background, components, bands))
-        return fits
+        return [decompose(self.fitter, spectra[row], called) for row, called in enumerate(present)]
+
+    def _notes(self, fitted: Fitted, unknown: Bools) -> dict[str, NDArray[Any]]:
+        names = self.fitter.library.substances
+        bands, rivals = np.full((2, len(unknown)), "", dtype=object)
+        for row in np.flatnonzero(unknown):
+            bands[row] = ";".join(f"{shift:.0f}" for shift in fitted.bands[row])
+        for row, pairs in fitted.rivals.items():
+            rivals[row] = "; ".join(sorted(" or ".join(sorted(names[k] for k in pair)) for pair in pairs))
+        return {"leftover_bands": bands, "confused_with": rivals}

@@ -1,0 +1,52 @@
+"""An internal standard: something that each spectrum holds a known amount of."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from sersplat.builtin.models.unmix.fitter import Fitted
+from sersplat.plugin import Floats, Library, Spectra, UsageError, name_key
+
+WIDTH = 8.0  # cm⁻¹, of the filter that measures a band
+
+
+class InternalStandard:
+    """`substance` is its place in the library, or -1 for the blank; `band` is a shift. One of them is None."""
+
+    def __init__(self, name: str, library: Library) -> None:
+        self.name, self.band = name, None
+        self.substance = -1 if name_key(name) == "blank" else library.places([name])[0]
+        if self.substance == -1 and not (library.labels < 0).any():
+            raise UsageError("unmix.internal_standard is the blank, and the library has none: add a `blank`")
+        if self.substance is None:
+            try:
+                self.band = float(name)
+            except ValueError:
+                known = ", ".join(library.substances[:8])
+                raise UsageError(
+                    f"unmix.internal_standard = {name!r} is neither a shift, `blank` nor a substance ({known})"
+                ) from None
+
+    def signal(self, spectra: Spectra, fitted: Fitted) -> tuple[Floats, Floats]:
+        """Its signal in each spectrum, NaN where it is not found, and that signal's relative error."""
+        if self.substance is None:
+            return self.band_signal(spectra)
+        if self.substance < 0:
+            return np.where(fitted.blank > 0, fitted.blank, np.nan), np.zeros(len(spectra))
+        signal = np.where(fitted.probability > 0.5, fitted.signal, np.nan)[:, self.substance]
+        return signal, fitted.error[:, self.substance] / signal
+
+    def band_signal(self, spectra: Spectra) -> tuple[Floats, Floats]:
+        """The band's height above a straight baseline, by a Mexican hat."""
+        assert self.band is not None
+        offsets = np.linspace(-4, 4, 129)
+        hat = (1 - offsets**2) * np.exp(-(offsets**2) / 2)
+        hat = (hat - hat.mean()) / np.abs(hat).sum()
+        height = spectra.on(self.band + WIDTH * offsets).intensities.astype(float) @ hat
+        near = spectra.intensities[:, np.abs(spectra.shifts - self.band) <= 4 * WIDTH]
+        if near.shape[1] < 5:
+            return height * np.nan, height * np.nan
+        noise = np.median(np.abs(np.diff(near, 2)), axis=1) / (0.6745 * np.sqrt(6))
+        error = noise * np.linalg.norm(hat) * np.sqrt(len(hat) / near.shape[1])
+        height = np.where(height > 5 * error, height, np.nan)
+        return height, error / height
