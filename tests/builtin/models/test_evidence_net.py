@@ -130,7 +130,7 @@ def test_grad_cam_points_at_a_band_of_the_substance(method):
     for substance, explanation in zip(demo.SUBSTANCES, method.explain(PURE.spectra[[0, 4, 8]]), strict=True):
         shifts, weights = explanation.series[substance]
         assert weights.min() >= 0 and weights.max() == pytest.approx(1)
-        assert min(abs(shifts[weights.argmax()] - band) for band in demo.BANDS[substance]) < 60
+        assert min(abs(shifts[weights.argmax()] - band) for band in demo.BANDS[substance]) < 25
 
 
 def test_the_map_keeps_replicates_together(method):

@@ -102,7 +102,7 @@ class TwoStage(Decision):
         options, count = self.options, evidence.probability.shape[1]
         if options.view == "paper":
             values = spectra.on(self.shifts).intensities
-            weights = (~np.isnan(values)).astype(np.float64)
+            weights: Floats = (~np.isnan(values)).astype(np.float64)
         else:
             values = aligned(band_passed(spectra, self.shifts), self.prototypes)
             weights = misfit_weights(values, self.prototypes)
@@ -115,7 +115,7 @@ class TwoStage(Decision):
             # The more references there are, the more the best of them gains by chance.
             "gain": options.gain * max(1, count / 3) ** options.crowding,
         }
-        prototypes, samples, weights, model_odds = (np.require(array, np.float64, "CA") for array in arrays)
+        prototypes, samples, weights, model_odds = (np.ascontiguousarray(array, np.float64) for array in arrays)
         odds = decide(prototypes, samples, weights, model_odds, rules)
         # `smallest` forces no call on a spectrum of which nothing was measured.
         probability = values.any(axis=1, keepdims=True) / (1 + np.exp(-odds))

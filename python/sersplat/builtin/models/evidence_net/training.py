@@ -88,7 +88,7 @@ def validation_score(evidence: Floats, present: Bools) -> float:
 
 
 def _augmented(training: Training) -> Callable[[int, np.random.Generator], Mixtures]:
-    simulator = Linear(Linear.Options(**AUGMENTATION))  # type: ignore[arg-type]
+    simulator = Linear(Linear.Options(**AUGMENTATION))
     simulator.fit(training)
     return simulator.simulate
 
