@@ -11,7 +11,7 @@ use crate::boundary::compute;
 type Vector<'py, T> = Bound<'py, PyArray1<T>>;
 type Matrix<'py> = Bound<'py, PyArray2<f64>>;
 type Texts<'py> = (Vec<String>, Vector<'py, isize>);
-type Run<'py> = (usize, char, Vec<String>, Vector<'py, f64>, Matrix<'py>);
+type Run<'py> = (usize, char, Vec<Vec<String>>, Vector<'py, f64>, Matrix<'py>);
 
 fn matrix(py: Python<'_>, values: Vec<f64>, width: usize) -> PyResult<Matrix<'_>> {
     let rows = values.len().checked_div(width).unwrap_or(0);

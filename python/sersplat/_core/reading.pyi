@@ -42,5 +42,5 @@ def numbers(cells: Sequence[str], separator: str, mark: str | None) -> tuple[NDA
 
 def pairs(
     paths: Sequence[str | PathLike[str]], mark: str | None
-) -> list[tuple[int, str, list[str], NDArray[np.float64], NDArray[np.float64]]]:
+) -> list[tuple[int, str, list[list[str]], NDArray[np.float64], NDArray[np.float64]]]:
     """Runs of two-column files on one axis: the first one's place, separator, headings, axis and intensities."""

@@ -113,6 +113,8 @@ SINGLE = {
         + columns(PIXELS, NM, 1e7 / NM, SHIFTS, *VALUES[::-1]),
         {},
     ),
+    "padded with zeros": ("0,0\n" * 3 + pair(ONE) + "0,0\n" * 9, {}),
+    "descending to a zero": (pair(ONE[::-1], SHIFTS[::-1]) + "0,0\n", {}),
     "a note for a header": ("Sample,river water\n" + pair(ONE), {}),
     "PerkinElmer": ("Created as New Dataset,Sample 1 By Analyst\ncm-1,INT\n" + pair(ONE), {}),
     "pandas": (pd.DataFrame(np.c_[SHIFTS, ONE]).to_csv(index=False), {}),
@@ -153,6 +155,7 @@ SEVERAL = {
     "columns named by numbers": ("shift,0.1,1,10\n" + columns(SHIFTS, *VALUES), ["0.1", "1", "10"], {}),
     "columns under a zero": ("0,5,10,15\n" + columns(SHIFTS, *VALUES), ["5", "10", "15"], {}),
     "rows beside a zero": (lines([[0, *SHIFTS], *np.c_[[5, 10, 15], VALUES]]), NUMBERED, {"position": [5, 10, 15]}),
+    "columns named as positions": ("shift,x,y,z\n" + columns(SHIFTS, *VALUES), ["x", "y", "z"], {}),
     "one below another": (columns(*STACKED), NUMBERED, {}),
     "Renishaw series": (
         "#Time\t\t#Wave\t\t#Intensity\n" + columns(np.repeat([0, 2.5, 5], 60), *STACKED, separator="\t"),

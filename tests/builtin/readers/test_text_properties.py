@@ -1,11 +1,10 @@
 """Whatever is written reads back, and whatever is damaged is refused or masked."""
 
 import random
-import warnings
 
 import numpy as np
 import pytest
-from text_tables import LAYOUTS, NAMES, SHIFTS, Dialect, cells, intensities, lines
+from text_tables import LAYOUTS, NAMES, SHIFTS, Dialect, cells, intensities, lines, pair
 
 import sersplat
 from sersplat.builtin.readers.text import Text
@@ -80,17 +79,22 @@ def mutated(data, rng):
     return bytes(data[: rng.choice([len(data), len(data), rng.randrange(200)])])
 
 
-def test_damaged_files_are_read_or_refused_and_never_crash(tmp_path):
-    rng, refused = random.Random(0), 0
-    for seed in range(400):
-        (tmp_path / "damaged.txt").write_bytes(mutated(draw(seed % 20, rng.choice(LAYOUTS))[-1], rng))
+@pytest.mark.filterwarnings("error::RuntimeWarning", "ignore::sersplat.errors.SersplatWarning")
+def test_damaged_files_never_crash_and_read_alike_in_bulk(tmp_path):
+    rng, refused, path = random.Random(0), 0, tmp_path / "damaged.txt"
+    known = [
+        b'shift,counts\n"1\n.0",5\n' + pair(intensities(1)[0]).encode(),
+        lines([["1e999", "1e999", *SHIFTS], [1, 2, *intensities(1)[0]]]).encode(),
+    ]
+    for data in known + [mutated(draw(seed % 20, rng.choice(LAYOUTS))[-1], rng) for seed in range(400)]:
+        path.write_bytes(data)
+        together = Text().read_together([path])
         try:
-            with warnings.catch_warnings():
-                warnings.simplefilter("error", RuntimeWarning)
-                warnings.simplefilter("ignore", UserWarning)
-                list(Text().read(tmp_path / "damaged.txt"))
+            alone = list(Text().read(path))
         except InputError:
-            refused += 1
+            alone, refused = [], refused + 1
+        if together:
+            np.testing.assert_array_equal([each.intensities for each in alone], [together[0].intensities])
     assert 40 < refused < 390
 
 

@@ -13,8 +13,8 @@ pub struct Run {
     /// The place of the first of them among the paths.
     pub first: usize,
     pub separator: u8,
-    /// Each file's lines above its numbers, each with its line break.
-    pub headings: Vec<String>,
+    /// Each file's lines above its numbers.
+    pub headings: Vec<Vec<String>>,
     pub axis: Vec<f64>,
     /// A row for each file.
     pub intensities: Vec<f64>,
@@ -49,19 +49,17 @@ pub fn pairs(paths: &[PathBuf], mark: Option<u8>) -> Vec<Run> {
 
 fn read(first: usize, path: &Path, mark: Option<u8>) -> Option<Run> {
     let mut sheet = Sheet::open(path, mark, MAX_SIZE).ok()?;
-    let heading = sheet
-        .head(sheet.start)
-        .iter()
-        .flat_map(|line| [line, "\n"])
-        .collect();
+    let heading = sheet.head(sheet.start);
     let values = sheet.next_block(vec![false; 2], false).ok()??.values;
     let column =
         |place: usize| -> Vec<f64> { values.chunks_exact(2).map(|row| row[place]).collect() };
     let axis = column(0);
     let ordered = axis.is_sorted_by(|a, b| a < b) || axis.is_sorted_by(|a, b| a > b);
-    // A first row apart from the rest may be a header, such as the `0,1` of pandas.
-    let adjoins = || (axis[1] - axis[0]).abs() < 4.0 * (axis[2] - axis[1]).abs();
-    (axis.len() >= MIN_POINTS && ordered && adjoins()).then(|| Run {
+    // A row apart from the rest may be a header, such as the `0,1` of pandas, or zeros as padding.
+    let even = |at: usize| {
+        (0.25..4.0).contains(&((axis[at + 1] - axis[at]) / (axis[at + 2] - axis[at + 1])))
+    };
+    (axis.len() >= MIN_POINTS && ordered && even(0) && even(axis.len() - 3)).then(|| Run {
         first,
         separator: sheet.separator(),
         headings: vec![heading],

@@ -57,7 +57,7 @@ class Text(Reader):
         runs = core.pairs(paths, self._mark) if self.options.spectra != "rows" else []
         for first, separator, headings, axis, intensities in runs:
             row = 0
-            for about, alike in groupby(_about(heading, separator) for heading in headings):
+            for about, alike in groupby(_about(tuple(heading), separator) for heading in headings):
                 start, row = row, row + len(list(alike))
                 if about is None:
                     continue
@@ -71,9 +71,8 @@ class Text(Reader):
 
 
 @lru_cache(maxsize=256)
-def _about(heading: str, separator: str) -> tuple[dict[str, Any], str] | None:
+def _about(above: tuple[str, ...], separator: str) -> tuple[dict[str, Any], str] | None:
     """The metadata and the unit above two columns; None unless these are an axis and its intensities."""
-    above = heading.split("\n")[:-1]
     notes, noted_unit = read_notes(above)
     try:
         unit = None if is_jcamp(above) else unit_of_pair(above, separator, noted_unit)

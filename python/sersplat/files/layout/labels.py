@@ -74,8 +74,8 @@ def key_of(label: str) -> tuple[str, str]:
 
 
 def is_blank(label: str) -> bool:
-    """Also as pandas labels a column that has no label."""
-    return not label.strip("# ") or label.startswith("Unnamed: ")
+    """Also as pandas, NumPy and MATLAB label a column that has no label."""
+    return label.strip("# ").lower() in ("", "nan") or label.startswith("Unnamed: ")
 
 
 def trimmed(cells: list[str]) -> list[str]:
@@ -98,11 +98,11 @@ def position_keys(count: int) -> list[str]:
 
 
 def take_names(columns: dict[str, list[str]]) -> list[str] | None:
-    """Take out the column that names the spectra. `substance` also stays, for a library to find."""
+    """Take out the column that names the spectra. `substance` and `label` also stay, since they name classes."""
     for wanted in NAMES:
         for label in columns:
             if key_of(label)[0] == wanted:
-                return columns[label] if wanted == "substance" else columns.pop(label)
+                return columns[label] if wanted == "substance" or words(label) == "label" else columns.pop(label)
     return None
 
 

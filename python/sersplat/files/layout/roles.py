@@ -106,14 +106,15 @@ def _take_metadata(table: Table, roles: Roles, labels: list[str]) -> list[int]:
                 unlabelled.append(column)
             else:
                 tells_apart[column] = label
-        elif not (_is_other_axis(label, cells) or (key in POSITIONS and (key != "y" or labelled))):
+        elif not (_is_other_axis(label, cells, column < axis or labelled) or (key in POSITIONS and labelled)):
             values.append(column)
     roles.keys |= dict(zip(unlabelled, position_keys(len(unlabelled)), strict=True))
     return values
 
 
-def _is_other_axis(label: str, cells: Axis) -> bool:
-    return ((len(cells) > 8 or is_blank(label)) and is_count(cells)) or (axis_rank(label) > 0 and is_ordered(cells))
+def _is_other_axis(label: str, cells: Axis, apart: bool) -> bool:
+    """`apart` says that its place, or the other labels, already set the column apart from the intensities."""
+    return (is_count(cells) and (apart or is_blank(label))) or (axis_rank(label) > 0 and is_ordered(cells))
 
 
 def _is_steady(values: Axis) -> bool:

@@ -59,7 +59,9 @@ class Sweeps:
         wanted = [column in self.metadata for column, text in enumerate(self.is_text) if text]
         for values, texts in self.table.blocks(self.is_text, wanted, across=False):
             rows = _Rows(values, texts)
-            placed = np.isfinite(values[:, [self.places[axis] for axis in self.roles.axes]]).any(axis=1)
+            placed = np.isfinite(values[:, [self.places[axis] for axis in self.roles.axes]]).sum(axis=1) > 0
+            if not self.roles.mixed:
+                placed[_padding(values, self.axis)] = False
             if placed.any():
                 yield rows if placed.all() else rows[placed]
 
@@ -171,6 +173,14 @@ class Sweeps:
 
 def _joined(parts: list[_Rows]) -> _Rows:
     return _Rows(np.concatenate([part.values for part in parts]), np.concatenate([part.texts for part in parts]))
+
+
+def _padding(values: NDArray[np.float64], axis: int) -> NDArray[np.intp]:
+    """The rows of nothing but zeros, unless the axis really passes through zero there."""
+    rows = np.flatnonzero(values[:, axis] == 0)
+    rows = rows[~values[rows].any(axis=1)]
+    beside = np.abs(values[np.clip([rows - 1, rows + 1], 0, len(values) - 1), axis])
+    return rows[~((beside > 0) & (beside < 20)).any(axis=0)]
 
 
 def _check_held(count: int) -> None:

@@ -132,7 +132,7 @@ def likeness(values: Axis) -> float:
 
 def corner(values: Axis) -> int:
     """How many values stand before an axis, apart from it: the zeros in a matrix's corner, or a count of points."""
-    if len(values) < 8:
+    if len(values) < 8 or np.isinf(values).any():
         return 0
     zeros = int(np.argmax(values != 0))
     count = max(zeros, 1)
