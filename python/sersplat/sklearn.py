@@ -123,7 +123,8 @@ class _Estimator(_OnSpectra):
             if len(amounts) != len(spectra):
                 raise InputError(f"y has {len(amounts)} rows for {len(spectra)} spectra: give one each")
             self.n_features_in_ = len(spectra.shifts)
-            library, known = self._lessons(library, Mixtures(spectra, self.substances_, amounts, self.unit))
+            mixtures = Mixtures(spectra, self.substances_, amounts, self.unit)
+            library, known = self._lessons(_with_pure(library, mixtures), mixtures)
         elif None in (places := library.places(self.substances_)):
             raise InputError(f"the library has no {self.substances_[places.index(None)]!r}: add it, or give y")
         self._flat = np.ndim(y) == 1
@@ -165,7 +166,7 @@ class MixtureClassifier(ClassifierMixin, _Estimator):
     """Which substances each spectrum holds: a multilabel classifier.
 
     y has a column for each substance, with its presence (0 or 1) or its amount. Amounts serve as standards. Presence
-    serves as validation data, and gives references for the substances that the library lacks.
+    serves as validation data. Either gives references for the substances that the library lacks.
 
     Args:
         library: References as measured. Earlier steps of a Pipeline do not reach them, so name preprocessors in
@@ -201,19 +202,10 @@ class MixtureClassifier(ClassifierMixin, _Estimator):
     def _lessons(self, library: Library, known: Mixtures) -> tuple[Library, dict[str, Mixtures]]:
         if not np.isin(known.amounts, (0, 1)).all():
             return super()._lessons(library, known)
-        # As standards, ones and zeros would pass for amounts.
-        held, names = known.amounts > 0, np.array(known.substances)
-        lacking = held.any(axis=0) & np.array([place is None for place in library.places(known.substances)])
-        if lacking.any():
-            alone = held & lacking & (held.sum(axis=1, keepdims=True) == 1)
-            if alone.any(axis=0)[lacking].all():
-                rows, columns = np.nonzero(alone)
-                references = known.spectra[rows].replace(names=names[columns].tolist())
-            else:
-                estimated = estimate_library(known).spectra.replace(metadata={})
-                references = estimated[np.isin(estimated.names, names[lacking])]
-            blanks = known.spectra[held.sum(axis=1) == 0]
-            library = Library(*library.parts, references, blanks.replace(names=[BLANK] * len(blanks)))
+        # As standards, ones and zeros would pass for amounts, so the references lacking are estimated here.
+        if (lacking := _lacking(library, known)).any():
+            estimated = estimate_library(known).spectra.replace(metadata={})
+            library = Library(*library.parts, estimated[np.isin(estimated.names, np.array(known.substances)[lacking])])
         return library, {"validation": known}
 
     def __sklearn_tags__(self) -> Any:
@@ -236,6 +228,22 @@ class MixtureRegressor(RegressorMixin, _Estimator):
     def score(self, X: Any, y: Any, sample_weight: ArrayLike | None = None) -> float:
         """R², averaged over the substances."""
         return super().score(X, self._aligned(y), sample_weight)
+
+
+def _lacking(library: Library, known: Mixtures) -> NDArray[Any]:
+    return known.amounts.any(axis=0) & np.array([place is None for place in library.places(known.substances)])
+
+
+def _with_pure(library: Library, known: Mixtures) -> Library:
+    """Pure spectra are better references than any estimated from mixtures, if each substance lacking has some."""
+    held, lacking = known.amounts > 0, _lacking(library, known)
+    alone = held & lacking & (held.sum(axis=1, keepdims=True) == 1)
+    if not lacking.any() or not alone.any(axis=0)[lacking].all():
+        return library
+    rows, columns = np.nonzero(alone)
+    pure = known.spectra[rows].replace(names=[known.substances[column] for column in columns])
+    blanks = known.spectra[held.sum(axis=1) == 0]
+    return Library(*library.parts, pure, blanks.replace(names=[BLANK] * len(blanks)))
 
 
 def _shaped(values: NDArray[Any], X: Any) -> NDArray[Any]:

@@ -5,7 +5,6 @@ import re
 import shlex
 import subprocess
 import sys
-import tomllib
 from pathlib import Path
 
 import numpy as np
@@ -23,6 +22,7 @@ def write_files(page, folder):
     text = (DOCS / page).read_text(encoding="utf-8")
     files = dict(re.findall(r'```\w+ title="(.+?)"\n(.*?)```', text, re.DOTALL))
     for name, content in files.items():
+        (folder / name).parent.mkdir(exist_ok=True)
         (folder / name).write_text(content, encoding="utf-8")
     return text, files
 
@@ -37,13 +37,10 @@ def test_the_tutorial_builds_a_working_plugin(tmp_path):
     text, files = write_files("plugin-tutorial.md", tmp_path)
     assert sum(content.count("\n") for content in files.values()) <= 45
     install, *commands = re.search(r"```sh\n(.*?)```", text, re.DOTALL)[1].splitlines()
-    # In place of pip, which would change the environment: `python -m` finds what is laid out in its own folder.
+    # pip would change the environment. Its build step alone leaves the entry point where `python -m` finds it.
     assert install == "pip install --editable ."
-    project = tomllib.loads(files["pyproject.toml"])["project"]
-    (about := tmp_path / "sersplat_rubberband-0.dist-info").mkdir()
-    (about / "METADATA").write_text(f"Name: {project['name']}\nVersion: {project['version']}\n")
-    points = [f"{name} = {module}" for name, module in project["entry-points"]["sersplat"].items()]
-    (about / "entry_points.txt").write_text("\n".join(["[sersplat]", *points]))
+    build = "from setuptools import build_meta; build_meta.prepare_metadata_for_build_editable('.')"
+    subprocess.run([sys.executable, "-c", build], cwd=tmp_path, check=True)
 
     tested, listed, *_, analysed = [run(command, tmp_path) for command in commands]
     assert "1 passed" in tested and "strength" in listed and "thiram" in analysed

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import Any, cast
 from uuid import uuid4
 
 from distributed import Scheduler, SchedulerPlugin, WorkerPlugin, get_worker
@@ -60,13 +60,10 @@ class Run(WorkerPlugin):
     @cached_property
     def method(self) -> Method:
         """Loaded by the first task, since `setup` would hold up the worker's heartbeat."""
-        with TemporaryDirectory() as folder:
-            (path := Path(folder, "method")).write_bytes(self.content)
-            try:
-                method = Method.load(path, self.device)
-            except SersplatError as error:
-                cause = str(error).removeprefix(f"{path}: ")
-                raise PluginError(f"on the worker {get_worker().address}, {cause}") from None
+        try:
+            method = Method.from_bytes(self.content, self.device)
+        except SersplatError as error:
+            raise PluginError(f"on the worker {get_worker().address}, {error}") from None
         for package, version in _versions(method).items():
             if version != self.versions.get(package):
                 raise PluginError(
@@ -108,7 +105,7 @@ def parse(name: str, files: Sequence[tuple[str, bytes, Reader]], laser: float | 
 
 def _in_turn(name: str, work: Callable[[Run], Any]) -> Outcome:
     worker = get_worker()
-    run = worker.plugins[name]
+    run = cast(Run, worker.plugins[name])
     with _TURN:
         if name in own_runs:
             # A worker in the client's own process shares its threads and its warnings.

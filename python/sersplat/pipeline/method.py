@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from os import PathLike
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
@@ -17,7 +18,7 @@ from sersplat.data.explanation import Explanation, Fit
 from sersplat.data.library import Library
 from sersplat.data.result import Result
 from sersplat.data.spectra import Bools, Spectra
-from sersplat.errors import InputError, PluginError, UsageError
+from sersplat.errors import InputError, PluginError, SersplatError, UsageError
 from sersplat.pipeline.acquisition import Acquisition
 from sersplat.pipeline.assemble import assemble
 from sersplat.pipeline.audit import audited
@@ -70,6 +71,22 @@ class Method:
         from sersplat.files.method_file import load_method
 
         return load_method(Path(path), device)
+
+    @classmethod
+    def from_bytes(cls, content: bytes, device: str = "auto") -> Method:
+        """From the content of a method file."""
+        with TemporaryDirectory() as folder:
+            (path := Path(folder, "method")).write_bytes(content)
+            try:
+                return cls.load(path, device)
+            except SersplatError as error:
+                raise type(error)(str(error).removeprefix(f"{path}: ")) from None
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Copies, and those of joblib's workers, go through the plugins' state: their objects need not pickle."""
+        from sersplat.files.method_file import method_bytes
+
+        return Method.from_bytes, (method_bytes(self), self.model.device)
 
     def analyze(
         self, samples: Samples, *, group_by: str | None = None, dilution: float | None = None, scheduler: Any = None
