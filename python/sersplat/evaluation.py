@@ -79,7 +79,7 @@ class Evaluation:
             called[call] += count
         return {name: Scores.of(self.confusion.get((name, name), 0), called[name], true[name]) for name in true}
 
-    @property
+    @cached_property
     def amounts(self) -> dict[str, AmountScores]:
         """For each substance that has amounts. Empty if the truth gives only presence."""
         scored = {name: self._amount_scores([column]) for column, name in enumerate(self.substances)}
@@ -106,10 +106,14 @@ class Evaluation:
         said, seen, count = self.reliability()
         return _ratio(np.abs(said - seen) @ count, count.sum())
 
+    @cached_property
+    def _presence_only(self) -> bool:
+        return bool(np.isin(self.true_amount, (0, 1)).all())
+
     def _amount_scores(self, columns: list[int]) -> AmountScores | None:
         amount, true = self.amount[:, columns], self.true_amount[:, columns]
         known = ~np.isnan(amount)
-        if not known.any() or np.isin(self.true_amount, (0, 1)).all():
+        if not known.any() or self._presence_only:
             return None
         error = np.square(amount - true)[known].sum()
         covered = (self.amount_low[:, columns] <= true) & (true <= self.amount_high[:, columns])

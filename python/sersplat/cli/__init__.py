@@ -8,6 +8,7 @@ from typing import Annotated, Any
 import typer
 
 from sersplat.cli import analyze, convert, demo, evaluate, library, plugins, preprocess, simulate, train
+from sersplat.cli.interrupt import interruptible
 from sersplat.cli.messages import say
 from sersplat.errors import SersplatError, SersplatWarning, UsageError
 
@@ -64,7 +65,10 @@ def main(arguments: list[str] | None = None) -> None:
         warnings.simplefilter("always", SersplatWarning)
         warnings.showwarning = show_once
         try:
-            app(arguments, prog_name="sersplat")
+            with interruptible():
+                app(arguments, prog_name="sersplat")
+        except KeyboardInterrupt:
+            sys.exit(130)
         except (SersplatError, OSError) as error:
             say("error", str(error))
             sys.exit(2 if isinstance(error, UsageError) else 1)

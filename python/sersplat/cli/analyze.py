@@ -71,5 +71,5 @@ def analyze(
                 trained = train(o.read_library(library, laser), config=settings, device=device)
             yield from trained.stream(source, group_by=group_by, dilution=dilution, scheduler=client)
 
-    deliver(results(), output, report, all, o.given(spectra, library, method, config))
+    deliver(results(), output, report, all, o.given(spectra, library, method, config), source.failures)
     report_reading(source)

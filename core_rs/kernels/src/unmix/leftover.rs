@@ -61,7 +61,7 @@ impl Band {
 
     /// The height that a change in the known bands, of this relative size, cannot account for.
     pub fn excess(&self, mismatch: f32) -> f32 {
-        (self.height - 2.5 * self.under - 1.5 * mismatch * self.beside).max(0.0)
+        (self.height - 3.0 * self.under - 2.0 * mismatch * self.beside).max(0.0)
     }
 
     /// A Gauss–Newton step, from the fitted weights of the three rows of `draw`.

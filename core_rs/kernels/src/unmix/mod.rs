@@ -68,7 +68,7 @@ pub struct Answer {
     pub called: f64,
     pub blank: f64,
     pub unexplained: f64,
-    /// The leftover bands, less what a change in the known ones could account for.
+    /// What is left that no change in the known bands could account for.
     pub foreign: f64,
     pub mismatch: f64,
     /// Their places in cm⁻¹ from the grid's start, strongest first.

@@ -16,7 +16,9 @@ const MOST_SCREENED: usize = 20;
 /// How many more join the shortlist after a round, if they reach this many standard errors.
 const NEWCOMERS: usize = 3;
 const PROMISING: f64 = 1.5;
-/// An unknown substance resembles any reference by about this much.
+/// A fit leaves up to this much of what it explains. Half of any more is taken to be foreign.
+const ORDINARY_MISFIT: f64 = 0.4;
+/// Foreign bands, though fitted, come with others that resemble any reference by about this much.
 const RESEMBLANCE: f64 = 0.1;
 /// The probability of a substance that never reached the shortlist is at most this.
 const UNEXAMINED: f64 = 0.1;
@@ -27,6 +29,13 @@ pub struct Job<'a> {
     pub library: &'a References,
     pub grid: &'a Grid,
     pub priors: Priors,
+}
+
+/// The sizes of what an unknown substance has left: distinct bands, and misfit all over.
+#[derive(Debug, Clone, Copy)]
+struct Foreign {
+    bands: f64,
+    rest: f64,
 }
 
 #[derive(Debug, Default)]
@@ -57,12 +66,7 @@ impl<'a> Worker<'a> {
             return Answer::default();
         }
         let (library, mismatch) = (job.library, self.fit.variance.mismatch());
-        let foreign = &mut self.scratch[0];
-        foreign.fill(0.0);
-        self.fit
-            .add_bands(simd, library, |band| band.excess(mismatch), foreign);
-        let foreign = &foreign[library.layout.bands()];
-        let foreign = f64::from(simd.dot(foreign, foreign).sqrt());
+        let foreign = self.foreign(simd, library);
         let called = self.judge(job, foreign, figures);
         self.fit.solve(simd, library, &self.sample, Some(&called));
         let rivals = self.posterior.rivals(self.fit.shortlist.len()).into_iter();
@@ -73,8 +77,8 @@ impl<'a> Worker<'a> {
             norm: self.sample.norm,
             called: self.fit.weights.iter().sum(),
             blank: f64::from(self.fit.blank),
-            unexplained: self.unexplained(simd, library),
-            foreign,
+            unexplained: self.above_noise(simd, library, 1.0),
+            foreign: foreign.bands.max(foreign.rest),
             mismatch: f64::from(mismatch),
             bands: bands.map(|band| f64::from(band.centre) * STEP).collect(),
             rivals: rivals
@@ -247,7 +251,7 @@ impl<'a> Worker<'a> {
         Job {
             library, priors, ..
         }: Job,
-        foreign: f64,
+        foreign: Foreign,
         figures: Figures,
     ) -> Vec<usize> {
         let prior = SetPrior {
@@ -257,7 +261,8 @@ impl<'a> Worker<'a> {
         let (shortlist, weights) = (&self.fit.shortlist, &self.fit.weights);
         // Errors have heavier tails than the model's, and a larger library reaches further into them.
         let widening = priors.caution * (1.0 + 0.06 * (library.substances as f64).ln());
-        let floor = priors.floor.powi(2) + (RESEMBLANCE * foreign).powi(2);
+        let floor =
+            priors.floor.powi(2) + (RESEMBLANCE * foreign.bands).powi(2) + foreign.rest.powi(2);
         let likelihood = self.fit.likelihood.clone().widened(widening).blurred(floor);
         let places = 0..shortlist.len();
         let bits = |places: &[usize]| places.iter().fold(0, |set, place| set | 1 << place);
@@ -309,16 +314,32 @@ impl<'a> Worker<'a> {
         called
     }
 
-    /// The norm of the residual and the leftover bands, less the noise and its own scatter.
     #[inline(always)]
-    fn unexplained(&mut self, simd: Simd, library: &References) -> f64 {
+    fn foreign(&mut self, simd: Simd, library: &References) -> Foreign {
+        let (excess, mismatch) = (&mut self.scratch[0], self.fit.variance.mismatch());
+        excess.fill(0.0);
+        self.fit
+            .add_bands(simd, library, |band| band.excess(mismatch), excess);
+        let excess = &excess[library.layout.bands()];
+        let bands = f64::from(simd.dot(excess, excess).sqrt());
+        let ordinary = ORDINARY_MISFIT * self.fit.weights.iter().sum::<f64>();
+        Foreign {
+            bands,
+            rest: 0.5 * (self.above_noise(simd, library, 0.0) - ordinary).max(0.0),
+        }
+    }
+
+    /// The norm of the residual plus `part` of the leftover bands, less the noise and its scatter.
+    #[inline(always)]
+    fn above_noise(&mut self, simd: Simd, library: &References, part: f32) -> f64 {
         let (left, bands) = (&mut self.scratch[0], library.layout.bands());
         left.copy_from_slice(&self.fit.residual);
-        self.fit.add_bands(simd, library, |band| band.height, left);
+        self.fit
+            .add_bands(simd, library, |band| part * band.height, left);
         let (left, trust) = (&mut left[bands.clone()], &self.sample.trust[bands.clone()]);
         left.iter_mut().for_each(|value| *value *= *value);
         let noise = simd.dot(&self.fit.variance.noise[bands.clone()], trust);
-        let scatter = 2.0 * (2.0 / bands.len() as f32).sqrt();
+        let scatter = 3.0 * (2.0 / bands.len() as f32).sqrt();
         f64::from(
             (simd.dot(left, trust) - noise * (1.0 + scatter))
                 .max(0.0)

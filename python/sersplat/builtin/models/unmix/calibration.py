@@ -76,7 +76,7 @@ class Calibration:
             total = totals[filled].mean()
             unit = standards.unit or {1: FRACTION, 100: "%"}.get(float(f"{total:.2g}"), f"parts of {total:g}")  # type: ignore[call-overload]
             estimated = bool(np.any(fitter.library.metadata.get("estimated", False)))
-            rule = Fractions.fit(amounts[filled], fitted.signal[filled], fitted.error[filled], estimated)
+            rule = Fractions.fit(amounts[filled], fitted.signal[filled], estimated)
             return cls(rule, [unit if held else "" for held in amounts.any(axis=0)], None, 1.0)
 
         gain, level = np.ones(len(amounts)), 1.0

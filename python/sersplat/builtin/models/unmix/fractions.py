@@ -1,4 +1,4 @@
-"""Amounts that sum to a constant, from response factors that the standards give."""
+"""Amounts that sum to a constant: fraction ∝ signal^power / response."""
 
 from __future__ import annotations
 
@@ -6,74 +6,93 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sersplat.builtin.models.unmix.curves import Amounts
+from sersplat.builtin.models.unmix.curves import Amounts, Z
 from sersplat.plugin import Bools, Floats
 
 EXPECTED_SCATTER = 0.05  # it weighs as much as two residuals
+POWERS = np.linspace(0.7, 1.3, 13)
+POWER_PRIOR = 0.15  # the standard deviation of the power about 1
 
 
 @dataclass(frozen=True)
 class Fractions:
-    """`table` has, for each substance: its response, or NaN; the total; the scatter; and the standards' range.
+    """`table` has, for each substance: its response, or NaN; the power, total and scatter; the standards' range.
 
-    A fraction f has the 95 % half-width scatter · √(f (1 − f)), besides the error of the fit.
+    A fraction f has the 95 % half-width scatter · √(f (1 − f)), unless the error of its own fit is larger.
     """
 
     table: Floats
 
     @classmethod
-    def fit(cls, amounts: Floats, signals: Floats, errors: Floats, estimated: bool) -> Fractions:
+    def fit(cls, amounts: Floats, signals: Floats, estimated: bool) -> Fractions:
         """`estimated` says that the references came from these very standards, which flatters their fit."""
         total, held = amounts.sum(axis=1).mean(), amounts.any(axis=0)
-        true = amounts[:, held] / amounts.sum(axis=1, keepdims=True)
-        signals, errors = signals[:, held].clip(0), np.nan_to_num(errors[:, held])
+        true, signals = amounts[:, held] / amounts.sum(axis=1, keepdims=True), signals[:, held].clip(0)
         distinct, blends = np.unique(true, axis=0, return_inverse=True)
+        power = _power(true, signals, len(distinct) * (held.sum() - 1))
+        signals = signals**power
         leverage = np.einsum("ij,ji->i", distinct, np.linalg.pinv(distinct)) * estimated
-        squares, freedom = [], 0
+        squares, freedom = [], 2
         # Replicates of a blend share its errors, so each blend is predicted from the others.
         for blend in range(len(distinct)):
             own = blends == blend
             if true[~own].any(axis=0).all():
-                predicted = _fractions(signals[own] / _responses(true[~own], signals[~own]), True)[0]
-                missed = (predicted - true[own]) / max(1 - leverage[blend], 0.2)
-                squares.append(np.mean(missed**2 / _variance(predicted)))
+                misfit = _misfit(true[own], signals[own] / _responses(true[~own], signals[~own]))
+                squares.append(misfit / max(1 - leverage[blend], 0.2) ** 2)
                 freedom += held.sum() - 1
-        variance = (freedom * np.mean(squares or 0) + 2 * EXPECTED_SCATTER**2) / (freedom + 2)
+        variance = ((freedom - 2) * np.mean(squares or 0) + 2 * EXPECTED_SCATTER**2) / freedom
         # Student's 97.5 % point, to within 0.1 from 2 degrees of freedom up.
-        student = 1.96 + 2.4 / (freedom + 2) + 4.2 / (freedom + 2) ** 2
-        table = np.full((len(held), 5), np.nan)
-        shared = np.full(held.sum(), total), np.full(held.sum(), student * np.sqrt(variance))
-        table[held] = np.column_stack([_responses(true, signals), *shared, true.min(axis=0), true.max(axis=0)])
+        student = Z + 2.4 / freedom + 4.2 / freedom**2
+        table = np.full((len(held), 6), np.nan)
+        columns = _responses(true, signals), power, total, student * np.sqrt(variance), true.min(0), true.max(0)
+        table[held] = np.column_stack(np.broadcast_arrays(*columns))
         return cls(table)
 
     def amounts(self, signal: Floats, error: Floats, limit: Floats, there: Bools) -> Amounts:
-        response, total, scatter, lowest, highest = self.table.T
-        fraction, others = _fractions(signal.clip(0) / response, there)
-        whole = others + signal.clip(0) / response
-        noise, limit = error / response * (1 - fraction) / whole, limit / response
-        half = np.hypot(1.96 * noise, scatter * np.sqrt(_variance(fraction)))
-        low, high = (fraction - half).clip(0), (fraction + half).clip(max=1)
+        response, power, total, scatter, lowest, highest = self.table.T
+        others = _others(signal.clip(0) ** power / response * there)
+
+        def fraction_at(signal: Floats) -> Floats:
+            amount = signal.clip(0) ** power / response
+            return amount / (others + amount)
+
+        fraction = fraction_at(signal)
+        half = scatter * np.sqrt(_variance(fraction))
+        low = np.minimum(fraction - half, fraction_at(signal - Z * error)).clip(0)
+        high = np.maximum(fraction + half, fraction_at(signal + Z * error)).clip(max=1)
         outside = (low > highest) | (high < lowest) | (signal < 10 * error)
-        return Amounts(fraction * total, low * total, high * total, limit / (others + limit) * total, outside)
+        return Amounts(fraction * total, low * total, high * total, fraction_at(limit) * total, outside)
 
 
-def _fractions(amounts: Floats, there: Bools | bool) -> tuple[Floats, Floats]:
-    """Each amount's fraction, were it there, and the sum of the others."""
-    counted = np.nan_to_num(amounts) * there
-    others = counted.sum(axis=1, keepdims=True) - counted + np.finfo(float).tiny
-    return amounts / (others + amounts), others
+def _others(amounts: Floats) -> Floats:
+    """For each amount, the sum of the others in its row."""
+    counted = np.nan_to_num(amounts)
+    return counted.sum(axis=1, keepdims=True) - counted + 1e-200
 
 
 def _variance(fraction: Floats) -> Floats:
     return fraction * (1 - fraction) + 0.01
 
 
+def _misfit(true: Floats, amounts: Floats) -> float:
+    predicted = amounts / (_others(amounts) + amounts)
+    return float(np.mean((predicted - true) ** 2 / _variance(predicted)))
+
+
 def _responses(true: Floats, signals: Floats) -> Floats:
     """The factors at which the standards' fractions are right on average."""
     responses = np.ones(true.shape[1])
     for _ in range(200):
-        step = (_fractions(signals / responses, True)[0].sum(axis=0) / true.sum(axis=0)).clip(0.1, 10)
+        amounts = signals / responses
+        step = ((amounts / (_others(amounts) + amounts)).sum(axis=0) / true.sum(axis=0)).clip(0.1, 10)
         responses *= step
         if np.abs(step - 1).max() < 1e-6:
             break
     return responses
+
+
+def _power(true: Floats, signals: Floats, freedom: int) -> float:
+    """The most probable power. Uneven sampling of a powder, for one, overstates its large fractions."""
+    misfits = np.array([_misfit(true, signals**power / _responses(true, signals**power)) for power in POWERS])
+    spare = max(freedom - true.shape[1], 0)
+    return float(POWERS[np.argmin(spare * np.log(misfits + 1e-6) + ((POWERS - 1) / POWER_PRIOR) ** 2)])

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from sersplat.builtin.models.unmix.fitter import Fitter
-from sersplat.plugin import Mixtures, Spectra
+from sersplat.plugin import Floats, Mixtures, Spectra
 
 LEAST_STANDARDS = 3
 SHARED = 0.6  # of the residuals' power, that their mean must hold
@@ -16,7 +16,8 @@ def matrix_of(standards: Mixtures, fitter: Fitter) -> Spectra | None:
     if (fitter.library.labels < 0).any() or len(np.unique(standards.amounts, axis=0)) < LEAST_STANDARDS:
         return None
     whole, spectra = fitter.whole, standards.spectra
-    signals = fitter.fit(spectra).signal.clip(0) * (standards.amounts > 0)
+    signals = fitter.fit(spectra).signal
+    signals = (signals - _background_part(standards.amounts, signals)) * (standards.amounts > 0)
     fitted = Spectra(signals * whole.sizes[:-1] @ whole.profiles[:-1], whole.grid.shifts)
     # On the standards' own axis, so that what they do not cover stays uncovered.
     left = Spectra(
@@ -24,3 +25,22 @@ def matrix_of(standards: Mixtures, fitter: Fitter) -> Spectra | None:
     )
     bands = whole.grid.forward(whole.grid.observe([left])[0])[:, whole.grid.bands]
     return left if np.square(bands.mean(axis=0)).sum() > SHARED * np.square(bands).sum(axis=1).mean() else None
+
+
+def _background_part(amounts: Floats, signals: Floats) -> Floats:
+    """The part of each signal that does not follow its amount: signal = gain · (slope · amount + offset)."""
+    held = amounts.any(axis=0) & (signals.mean(axis=0) > 0)
+    known, size = amounts[:, held] / amounts[:, held].mean(axis=0), signals[:, held].mean(axis=0)
+    seen, weights = signals[:, held] / size, 1 / (known + 0.2)
+    design, gains = np.stack([known, np.ones_like(known)], axis=-1), np.ones(len(amounts))
+    for _ in range(30):
+        # The ridge on the offset, and that on the gains, each weigh about as much as one observation.
+        gram = np.einsum("nk,nki,nkj->kij", weights, design, design) + np.diag([1e-9, 1.0])
+        products = np.einsum("nk,nki,nk->ki", weights, design, seen / gains[:, None])
+        slopes, offsets = np.linalg.solve(gram, products[..., None])[..., 0].T
+        expected = known * slopes + offsets
+        gains = (((weights * expected * seen).sum(axis=1) + 1) / ((weights * expected**2).sum(axis=1) + 1)).clip(0.05)
+        gains /= gains.mean()
+    part = np.zeros_like(signals)
+    part[:, held] = np.outer(gains, offsets * size)
+    return part

@@ -94,7 +94,7 @@ class Unmix(Model):
         names = self.fitter.library.substances
         bands, rivals = np.full((2, len(unknown)), "", dtype=object)
         for row in np.flatnonzero(unknown):
-            bands[row] = ";".join(f"{shift:.0f}" for shift in fitted.bands[row])
+            bands[row] = ";".join(f"{shift:.0f}" for shift in fitted.bands.get(int(row), ()))
         for row, pairs in fitted.rivals.items():
             rivals[row] = "; ".join(sorted(" or ".join(sorted(names[k] for k in pair)) for pair in pairs))
         return {"leftover_bands": bands, "confused_with": rivals}

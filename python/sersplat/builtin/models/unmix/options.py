@@ -23,9 +23,11 @@ class UnmixOptions(Options):
     substances: float = Field(2.5, gt=0, le=30, description="How many substances a sample is expected to hold.")
     trace: float = Field(0.04, ge=0, le=1, description="The share below which a substance is thought unlikely.")
     floor: float = Field(0.003, ge=1e-5, le=1, description="The least standard error of a share.")
-    response: float = Field(0.07, ge=1e-4, le=3, description="Expected change of the log gain over 1000 cm⁻¹.")
-    resolution: float = Field(0.3, ge=1e-4, le=3, description="Expected change of the log gain of the sharpest detail.")
-    band_shift: float = Field(1.7, ge=0, le=20, description="Expected shift of one substance's bands, in cm⁻¹.")
-    band_width: float = Field(2.5, ge=0, le=100, description="Expected change of half their variance, in cm⁻².")
+    response: float = Field(0.05, ge=1e-4, le=3, description="Expected change of the log gain over 1000 cm⁻¹.")
+    resolution: float = Field(
+        0.12, ge=1e-4, le=3, description="Expected change of the log gain of the sharpest detail."
+    )
+    band_shift: float = Field(1.4, ge=0, le=20, description="Expected shift of one substance's bands, in cm⁻¹.")
+    band_width: float = Field(1.2, ge=0, le=100, description="Expected change of half their variance, in cm⁻².")
     replicates: float = Field(3.0, ge=0, le=30, description="How many times further than replicates a sample strays.")
     leftover: float = Field(5.5, ge=3, description="Standard errors at which a leftover band is fitted.")
