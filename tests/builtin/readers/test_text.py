@@ -115,6 +115,7 @@ SINGLE = {
     ),
     "padded with zeros": ("0,0\n" * 3 + pair(ONE) + "0,0\n" * 9, {}),
     "descending to a zero": (pair(ONE[::-1], SHIFTS[::-1]) + "0,0\n", {}),
+    "dashes for units": ("shift,counts\n-,-\n" + pair(ONE), {}),
     "a note for a header": ("Sample,river water\n" + pair(ONE), {}),
     "PerkinElmer": ("Created as New Dataset,Sample 1 By Analyst\ncm-1,INT\n" + pair(ONE), {}),
     "pandas": (pd.DataFrame(np.c_[SHIFTS, ONE]).to_csv(index=False), {}),
@@ -197,6 +198,7 @@ SEVERAL = {
     "units in the header": (FRAME.rename(columns="{} cm-1".format).to_csv(), ABC, {}),
     "a row of totals": (ROWS + lines([["Total", *VALUES.sum(axis=0)]]), ABC, {}),
     "empty last columns": ("shift,a,b,c,,\n" + columns(SHIFTS, *VALUES, ["NA"] * 60, [""] * 60), ABC, {}),
+    "totals with the header": (ROWS + lines([["Total", *(VALUES.sum(axis=0) + SHIFTS)]]), ABC, {}),
     "a row of units": (ROWS.replace("\n", "\n" + ",a.u." * 60 + "\n", 1), ABC, {}),
     "a repeated header": (ROWS.replace("\nc,", "\n" + ROWS.partition("\n")[0] + "\nc,"), ABC, {}),
     "a row for each axis": (

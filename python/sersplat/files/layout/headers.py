@@ -74,7 +74,7 @@ def _check_first_row(above: Sequence[str], separator: str, width: int) -> None:
     header, row = ([], []) if len(above) < 2 else (core.split(line, separator)[:width] for line in above[-2:])
     if len(header) == len(row) == width and row[0] and are_words(header).all() and not any(map(axis_rank, row)):
         named = any(axis_rank(label) > 1.5 for label in header) and any(map(grade_of, header))
-        if named and any(cell and not word for cell, word in zip(row, are_words(row), strict=True)):
+        if named and any(re.search(r"\d", cell) and not word for cell, word in zip(row, are_words(row), strict=True)):
             raise InputError(f"its first row, {above[-1][:60]!r}, has a word among its numbers: correct or delete it")
 
 

@@ -156,8 +156,10 @@ def _only_spectra(block: Block, labels: list[str], axis: Axis) -> Block:
     if not (values[others] == axis).all():
         raise InputError("it has a second header with other shifts: save each table in a file of its own")
     if len(values) > 2 and any(re.fullmatch(r"(?i)(grand )?totals?:?|sum", cell) for cell in texts[-1]):
-        sums = np.isclose(values[-1], np.nansum(values[:-1], axis=0), rtol=1e-3, atol=0.5)
-        others += [len(values) - 1] * bool((sums | np.isnan(values[-1])).all())
+        # A spreadsheet's own sum takes in the header, since that is a number too.
+        sums = np.nansum(values[:-1], axis=0) + np.array([0 * axis, axis])
+        agree = np.isclose(values[-1], sums, rtol=1e-3, atol=0.5) | np.isnan(values[-1])
+        others += [len(values) - 1] * bool(agree.all(axis=1).any())
     return (np.delete(values, others, axis=0), np.delete(texts, others, axis=0)) if others else block
 
 
