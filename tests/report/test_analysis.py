@@ -147,6 +147,13 @@ def test_any_text_can_be_written(path):
     assert len(text) < 10_000
 
 
+def test_a_network_is_explained_for_each_sample_and_as_a_whole(path):
+    text, _ = written(path, made_up(np.ones((3, 1)), network=True))
+    assert text.count("Attention") == 3
+    assert "Training" in text
+    assert "Training" not in written(path, troubled())[0]
+
+
 def test_the_default_method_gives_a_fit_for_each_sample(path):
     save_report(sersplat.analyze(demo.samples(1).spectra, demo.library(5)), path)
     page = path.read_text(encoding="utf-8")

@@ -36,14 +36,22 @@ class Finding:
     detection_limit: float
 
     @property
-    def quantity(self) -> str:
-        """The amount and its interval; for a substance not found, how much could have been missed."""
+    def estimate(self) -> str:
+        """The amount; for a substance not found, how much could have been missed."""
         if math.isnan(self.amount):
             return ""
         if not self.present:
             return "" if math.isnan(self.amount_high) else f"<{wording.quantity(self.amount_high, self.unit, 2)}"
-        interval = wording.span(self.amount_low, self.amount_high)
-        return wording.quantity(self.amount, self.unit) + (f" ({interval})" if interval else "")
+        return wording.quantity(self.amount, self.unit)
+
+    @property
+    def interval(self) -> str:
+        ends = wording.span(self.amount_low, self.amount_high) if self.present else ""
+        return ends and f"({ends})"
+
+    @property
+    def quantity(self) -> str:
+        return f"{self.estimate} {self.interval}".strip()
 
     @property
     def limit(self) -> str:

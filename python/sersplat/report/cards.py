@@ -38,7 +38,10 @@ def _card(kept: Kept, fit: Fit | None, explanations: list[Explanation], usual: M
         chart = charts.fit_chart(fit, colours)
     elif kept.spectrum:
         chart = charts.spectra_chart(kept.spectrum, height=300)
-    explained = [(explanation.title, charts.explanation_chart(explanation, 250)) for explanation in explanations]
+    explained = [
+        (explanation.title, charts.explanation_chart(explanation, 250, usual or colours))
+        for explanation in explanations
+    ]
     shown = {plain(name): colour for name, colour in colours.items()}
     return page.parts().card(kept.answer, kept.metadata, fit, chart, shown, explained)
 

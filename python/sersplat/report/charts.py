@@ -82,27 +82,32 @@ def fit_chart(fit: Fit, colours: Mapping[str, str], height: int = 400) -> Chart:
         line("fit", x, fit.fitted, INK, 1),
         line("background", x, fit.background, SLATE, line={"color": SLATE, "width": 1, "dash": "dot"}),
     ]
+    labelled: list[float] = []
     for name, colour in colours.items():
         traces.append(line(name, x, components[name], colour, yaxis="y2"))
-        traces += _marks(f"bands of {name}", fit.bands.get(name, []), x, components[name], colour, "y2")
+        traces += _marks(f"bands of {name}", fit.bands.get(name, []), x, components[name], colour, "y2", labelled)
     if rest := [values for name, values in components.items() if name not in colours]:
         traces.append(line(f"{len(rest)} more", x, np.sum(rest, axis=0), GREY, yaxis="y2"))
     traces.append(line("residual", x, fit.residual, SLATE, 1, yaxis="y3", showlegend=False))
-    traces += _marks("leftover bands", fit.leftover_bands, x, fit.residual, ALARM, "y3")
+    traces += _marks("leftover bands", fit.leftover_bands, x, fit.residual, ALARM, "y3", [])
     middle = {"yaxis2": axis("substances", domain=[0.24, 0.56], nticks=4)} if components else {}
     return chart(
         traces,
         height,
         xaxis=axis(SHIFT, anchor="y3", showgrid=False, ticks="outside", range=[float(x[0]), float(x[-1])]),
         yaxis=axis("intensity", domain=[0.61 if components else 0.36, 1], nticks=5),
-        yaxis3=axis("residual", domain=[0, 0.18 if components else 0.3], nticks=3),
+        yaxis3=axis("residual", domain=[0, 0.18 if components else 0.3], nticks=5),
         **middle,
     )
 
 
-def explanation_chart(explanation: Explanation, height: int = 300) -> Chart:
+def explanation_chart(explanation: Explanation, height: int = 300, usual: Mapping[str, str] | None = None) -> Chart:
+    """A series that is named after a substance gets its `usual` colour."""
+    usual = {name: colour for name, colour in (usual or {}).items() if name in explanation.series}
+    spare = cycle([SLATE, *(colour for colour in COLOURS if colour not in usual.values())] if usual else COLOURS)
     traces: list[Chart] = []
-    for (name, series), colour in zip(list(explanation.series.items())[:MOST_SERIES], cycle(COLOURS)):
+    for name, series in list(explanation.series.items())[:MOST_SERIES]:
+        colour = usual.get(name) or next(spare)
         x, y = (np.asarray(values, dtype=float) for values in series)
         if explanation.style == "points":
             step = len(x) // MOST_POINTS + 1
@@ -144,15 +149,23 @@ def _even(values: Floats) -> bool:
     return len(values) > 1 and bool(np.ptp(np.diff(values)) < 0.005 * np.diff(values).mean())
 
 
-def _marks(name: str, shifts: list[float], x: Floats, y: Floats, colour: str, yaxis: str) -> list[Chart]:
+def _marks(
+    name: str, shifts: list[float], x: Floats, y: Floats, colour: str, yaxis: str, labelled: list[float]
+) -> list[Chart]:
+    """A label that would run into one of the `labelled` shifts is left off; the others join them."""
     at = [float(shift) for shift in shifts[:MOST_MARKS]]
+    texts = []
+    for shift in at:
+        clear = all(abs(shift - other) > np.ptp(x) / 25 for other in labelled)
+        texts.append(f"{shift:.0f}" if clear else "")
+        labelled += [shift] if clear else []
     trace = {
         "type": "scatter",
         "mode": "markers+text",
         "name": label(name),
         "x": at,
         "y": np.interp(at, x, np.nan_to_num(y)).tolist(),
-        "text": [f"{shift:.0f}" for shift in at],
+        "text": texts,
         "textposition": "top center",
         "textfont": {"size": 10, "color": colour},
         "marker": {"color": colour, "size": 4},

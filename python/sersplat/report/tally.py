@@ -9,6 +9,8 @@ from sersplat.report import wording
 from sersplat.report.answers import doubtful, per_sample
 from sersplat.report.wording import Table, counted
 
+MOST_NAMED = 3
+
 
 class Tally:
     """Add each chunk of one analysis. The arrays have a value for each substance."""
@@ -53,7 +55,8 @@ class Tally:
             wording.plain(self.substances[place]) + (f" in {self.found[place]:,}" if self.samples > 1 else "")
             for place in self.commonest
         ]
-        return f"{counted(self.samples, 'sample')}: found {wording.listed(names, 4) or 'no substance of the library'}"
+        found = ", ".join(names) if len(names) <= MOST_NAMED else counted(len(names), "substance")
+        return f"{counted(self.samples, 'sample')}: found {found or 'no substance of the library'}"
 
     def cautions(self) -> str:
         counts = {"flagged": self.flagged, "uncertain": self.doubtful, "with nothing found": self.empty}
