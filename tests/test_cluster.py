@@ -45,6 +45,8 @@ def local_cluster(**arguments):
 @pytest.fixture(scope="module")
 def client():
     with (
+        # Else LocalCluster gives up on a worker that is being restarted 15 s after an earlier death.
+        dask.config.set({"distributed.deploy.lost-worker-timeout": "1h"}),
         local_cluster(n_workers=2, threads_per_worker=2, memory_limit=0) as cluster,
         distributed.Client(cluster, set_as_default=False) as client,
     ):

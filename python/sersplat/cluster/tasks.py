@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, cast
+from typing import Any
 from uuid import uuid4
 
 from distributed import Scheduler, SchedulerPlugin, WorkerPlugin, get_worker
@@ -105,7 +105,10 @@ def parse(name: str, files: Sequence[tuple[str, bytes, Reader]], laser: float | 
 
 def _in_turn(name: str, work: Callable[[Run], Any]) -> Outcome:
     worker = get_worker()
-    run = cast(Run, worker.plugins[name])
+    run = worker.plugins.get(name)
+    if not isinstance(run, Run):
+        # Usually the run has ended, and nobody is waiting for this.
+        return Outcome(error=SersplatError(f"the worker {worker.address} does not hold the method: run it again"))
     with _TURN:
         if name in own_runs:
             # A worker in the client's own process shares its threads and its warnings.
