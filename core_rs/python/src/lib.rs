@@ -5,6 +5,7 @@ use pyo3::prelude::*;
 mod boundary;
 mod damage;
 mod kernels;
+mod networks;
 mod reading;
 mod two_stage;
 mod unmix;
@@ -14,9 +15,10 @@ type Register = fn(&Bound<'_, PyModule>) -> PyResult<()>;
 
 #[pymodule]
 fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
-    let parts: [(&str, Register); 6] = [
+    let parts: [(&str, Register); 7] = [
         ("damage", damage::register),
         ("kernels", kernels::register),
+        ("networks", networks::register),
         ("reading", reading::register),
         ("two_stage", two_stage::register),
         ("unmix", unmix::register),

@@ -68,7 +68,7 @@ def analyze(
             if method:
                 trained = Method.load(method, device)
             else:
-                trained = train(o.read_library(library, laser), config=settings, device=device)
+                trained = train(o.read_library(library, settings, laser), config=settings, device=device)
             yield from trained.stream(source, group_by=group_by, dilution=dilution, scheduler=client)
 
     deliver(results(), output, report, all, o.given(spectra, library, method, config), source.failures)

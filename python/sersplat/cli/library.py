@@ -22,7 +22,7 @@ def library(
     from sersplat.cli.display import show_table
     from sersplat.library_checks import check_library
 
-    check = check_library(options.read_library(paths, laser))
+    check = check_library(options.read_library(paths, options.read_settings(None, None, None), laser))
     show_table(["substance", "replicates", "range (cm⁻¹)", "amounts", "most like"], map(_row, check.substances))
     for finding in check.findings:
         typer.echo(f"{typer.style(finding.kind, fg='yellow', bold=True)}: {printable(finding.message)}")

@@ -82,10 +82,11 @@ def open_source(paths: Sequence[Path], settings: Settings, laser: float | None, 
     return Source(paths, laser=laser, reader=reader and reader.plugin, locate=locate, options=settings.options)
 
 
-def read_library(paths: list[Path] | None, laser: float | None) -> Library:
+def read_library(paths: list[Path] | None, settings: Settings, laser: float | None) -> Library:
     from sersplat.data.library import Library
+    from sersplat.files import libraries
 
-    return Library.read(*paths, laser=laser) if paths else Library()
+    return libraries.read_library(paths, laser=laser, options=settings.options) if paths else Library()
 
 
 def read_known(spectra: list[Path] | None, table: Path | None, options: str, laser: float | None) -> Mixtures | None:

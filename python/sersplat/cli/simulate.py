@@ -43,10 +43,11 @@ def simulate(
 
     if bool(library or standards) == bool(method):
         raise UsageError("give either --library PATH or --method FILE")
+    settings = o.read_settings(plugin, config, assignments, seed)
     o.use_threads(threads)
     mixtures = api.simulate(
-        Method.load(method, device) if method else o.read_library(library, laser),
-        config=o.read_settings(plugin, config, assignments, seed),
+        Method.load(method, device) if method else o.read_library(library, settings, laser),
+        config=settings,
         count=count,
         standards=o.read_known(standards, amounts, "--standards and --amounts", laser),
         device=device,

@@ -44,7 +44,7 @@ def train(
     o.use_threads(threads)
     with atomic_path(output, o.given(library, config, standards, amounts, validation, truth)) as temporary:
         method = api.train(
-            o.read_library(library, laser),
+            o.read_library(library, settings, laser),
             config=settings,
             standards=o.read_known(standards, amounts, "--standards and --amounts", laser),
             validation=o.read_known(validation, truth, "--validation and --truth", laser),

@@ -64,6 +64,8 @@ class Spectra:
             raise InputError(f"a spectrum needs 2 to {MAX_POINTS:,} points, not {len(axis):,}")
         if not np.isfinite(axis).all():
             raise InputError("some shifts are missing or infinite: drop those points")
+        if mask is not None and np.shape(mask) not in (values.shape, axis.shape):
+            raise InputError(f"a mask of shape {np.shape(mask)} fits neither the intensities nor the shifts")
         unusable = np.isinf(values) if mask is None else np.isinf(values) | np.asarray(mask, dtype=bool)
         if unusable.any():
             values = np.where(unusable, np.nan, values)

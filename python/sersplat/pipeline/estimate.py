@@ -1,31 +1,82 @@
-"""Reference spectra estimated from known mixtures."""
+"""Reference spectra from known mixtures, for substances that the library lacks."""
 
 import numpy as np
 
 from sersplat import kernels
 from sersplat.data.library import BLANK, Library
 from sersplat.data.mixtures import Mixtures
-from sersplat.data.spectra import Spectra
-from sersplat.errors import InputError
+from sersplat.data.spectra import Floats, Spectra
+from sersplat.errors import InputError, warn
+
+MOST_REPLICATES = 24
 
 
-def estimate_library(standards: Mixtures) -> Library:
+def completed(library: Library, standards: Mixtures) -> Library:
+    """The library with references for each substance that only the standards hold.
+
+    Standards that hold one substance alone are its references, if every one lacking has some.
+    """
+    held = standards.amounts > 0
+    lacking = held.any(axis=0) & np.array([place is None for place in library.places(standards.substances)])
+    if not lacking.any():
+        return library
+    names = [name for name, wanted in zip(standards.substances, lacking, strict=True) if wanted]
+    if library.substances:
+        warn(f"the library has no {', '.join(names)}: taking that from the standards")
+    alone = held & lacking & (held.sum(axis=1, keepdims=True) == 1)
+    if alone.any(axis=0)[lacking].all():
+        rows, columns = np.nonzero(alone)
+        metadata = {"amount": standards.amounts[rows, columns], "unit": standards.unit}
+        spectra = standards.spectra
+        found = [
+            Spectra(spectra.intensities[rows], spectra.shifts, [standards.substances[k] for k in columns], metadata)
+        ]
+        blanks = spectra.intensities[~held.any(axis=1)]
+        if not (library.labels < 0).any():
+            found.append(Spectra(blanks, spectra.shifts, [BLANK] * len(blanks)))
+    else:
+        estimated = estimate_library(standards, replicates=True).spectra
+        found = [estimated[np.isin(estimated.names, names)] if library.substances else estimated]
+    return Library(*library.parts, *found).ordered([*library.substances, *names])
+
+
+def estimate_library(standards: Mixtures, *, replicates: bool = False) -> Library:
     """Least squares of the standards' spectra on their amounts: each substance's spectrum at an amount of 1.
 
     Where the amounts leave room for it, a constant term becomes the `blank`. The metadata `estimated` is true.
+    With `replicates`, each estimate comes as several spectra whose scatter shows how unsure it is.
     """
     held = standards.amounts.any(axis=0)
     names = [name for name, kept in zip(standards.substances, held, strict=True) if kept]
     design = standards.amounts[:, held]
-    if not names or np.linalg.matrix_rank(design) < len(names):
+    if not names or not _separates(design):
         raise InputError(
             f"the standards cannot tell their {len(names)} substances apart: add pure spectra to the library, "
             "or measure at least as many different blends as there are substances"
         )
-    padded = np.column_stack([design / design.max(axis=0), np.ones(len(design))])
-    if np.linalg.matrix_rank(padded, rtol=0.01) > len(names):
-        names, design = [*names, BLANK], np.column_stack([design, np.ones(len(design))])
+    if _separates(padded := np.column_stack([design, np.ones(len(design))]), 0.01):
+        names, design = [*names, BLANK], padded
     spectra = standards.spectra
     values = kernels.run(spectra.intensities, spectra.shifts, [{"name": "despike"}])[0]
+    estimates = np.linalg.pinv(design) @ values
+    if replicates and len(design) > len(names):
+        estimates = np.concatenate(estimates + _errors(design, values - design @ estimates))
     metadata = {"amount": 1.0, "unit": standards.unit, "estimated": True}
-    return Library(Spectra(np.linalg.pinv(design) @ values, spectra.shifts, names, metadata))
+    return Library(Spectra(estimates, spectra.shifts, names * (len(estimates) // len(names)), metadata))
+
+
+def _errors(design: Floats, residuals: Floats) -> Floats:
+    """(replicates, K, L): the standards' residuals, scaled to about half the standard error of each estimate."""
+    distinct, blends = np.unique(design, axis=0, return_inverse=True)
+    if len(distinct) > design.shape[1] + 2:
+        # Replicates of a blend share its errors.
+        design, residuals = distinct, np.array([residuals[blends == i].mean(axis=0) for i in range(len(distinct))])
+    factors = np.linalg.norm(np.linalg.pinv(design), axis=1) * np.sqrt(len(design) / (len(design) - design.shape[1]))
+    residuals = residuals[:: -(-len(residuals) // MOST_REPLICATES)]
+    return 0.5 * factors[:, None] * (residuals - residuals.mean(axis=0))[:, None]
+
+
+def _separates(design: Floats, tolerance: float = 1e-6) -> bool:
+    if not design.any(axis=0).all():
+        return False
+    return bool(np.linalg.matrix_rank(design / design.max(axis=0), rtol=tolerance) == design.shape[1])

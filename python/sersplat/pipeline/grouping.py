@@ -11,6 +11,9 @@ from sersplat import kernels
 from sersplat.data.library import name_key
 from sersplat.data.spectra import Floats, Spectra
 from sersplat.errors import UsageError
+from sersplat.pipeline.acquisition import GAINS, SAME_LASER, positive
+
+MUST_AGREE = {"dilution": 0.0, "laser": SAME_LASER}
 
 
 @dataclass
@@ -20,12 +23,16 @@ class _Group:
     spots: int = 0
     metadata: dict[str, Any] | None = None
     flags: set[str] = field(default_factory=set)
+    settings: dict[str, set[float]] = field(default_factory=dict)
 
     def add(self, spots: Spectra) -> None:
         """Dead spots are left out. A point masked in any other is masked in the mean, which would else step there."""
         constant = {key: v[0] for key, v in spots.metadata.items() if (v == v[0]).all()}
         known = constant if self.metadata is None else self.metadata
         self.metadata = {key: value for key, value in known.items() if constant.get(key) == value}
+        for key in (*GAINS, *MUST_AGREE):
+            if (values := positive(spots.metadata, key)) is not None:
+                self.settings.setdefault(key, set()).update(values[~np.isnan(values)].tolist())
         alive = spots[~spots.mask.all(axis=1)]
         if self.total is None:
             self.shifts = spots.shifts
@@ -37,7 +44,12 @@ class _Group:
 
     def mean(self, name: str) -> Spectra:
         values = np.full(len(self.shifts), np.nan) if self.total is None else self.total / self.spots
-        pooled = Spectra(values, self.shifts, [name], {**(self.metadata or {}), "spots": self.spots})
+        for key, tolerance in MUST_AGREE.items():
+            if key in self.settings and max(self.settings[key]) - min(self.settings[key]) > tolerance:
+                raise UsageError(f"the spots of {name!r} differ in {key}, so they cannot be pooled: group them apart")
+        # A setting that the spots state stays stated, for amounts to be withheld if it cannot be corrected.
+        settings = {key: np.mean(sorted(stated)) for key, stated in self.settings.items()}
+        pooled = Spectra(values, self.shifts, [name], {**(self.metadata or {}), **settings, "spots": self.spots})
         return pooled.replace(flags={flag: np.ones(1, bool) for flag in (self.flags if self.spots else ["no_signal"])})
 
 

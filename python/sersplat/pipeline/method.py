@@ -115,7 +115,8 @@ class Method:
     def _prepared(
         self, samples: Samples, group_by: str | None, dilution: float | None, read: Reading
     ) -> Iterator[Spectra]:
-        chunks: Iterator[Spectra] = map(screen, self._pieces(as_chunks(samples, group_by == "folder", read)))
+        given = as_chunks(samples, group_by == "folder", read)
+        chunks: Iterator[Spectra] = map(screen, self._pieces(given, getattr(samples, "failures", None)))
         if dilution is not None:
             if not 0 < dilution < np.inf:
                 raise UsageError(f"dilution must be a factor above 0, not {dilution!r}")
@@ -132,7 +133,7 @@ class Method:
         ranges = [(part.shifts[0], part.shifts[-1]) for part in self.library.parts]
         if not any(min(stop, b) - max(start, a) >= min(LEAST_OVERLAP, (b - a) / 2) for a, b in ranges):
             raise InputError(
-                f"sample {spectra.names[0]!r} ({start:g} to {stop:g} cm⁻¹) has no spectral range in common with the "
+                f"the spectra ({start:g} to {stop:g} cm⁻¹) have no spectral range in common with the "
                 f"library ({min(a for a, _ in ranges):g} to {max(b for _, b in ranges):g} cm⁻¹), or under "
                 f"{LEAST_OVERLAP:g} cm⁻¹ of it: check that both axes are Raman shifts"
             )
@@ -155,10 +156,22 @@ class Method:
     def _seen(self, stage: Stage, spectra: Spectra) -> Spectra:
         return stage.view(self.acquisition.scaled(screen(spectra)))
 
-    def _pieces(self, chunks: Iterable[Spectra]) -> Iterator[Spectra]:
+    def _pieces(self, chunks: Iterable[Spectra], failures: list[str] | None) -> Iterator[Spectra]:
+        """A `Source` has `failures`: there, files outside the library's range fail and the others go on."""
+        refusal, any_used = None, False
         for chunk in filter(len, chunks):
-            self.check_range(chunk)
+            try:
+                self.check_range(chunk)
+            except InputError as error:
+                if failures is None or "file" not in chunk.metadata:
+                    raise
+                refusal = refusal or error
+                failures += [f"{file}: {error}" for file in dict.fromkeys(chunk.metadata["file"])]
+                continue
+            any_used = True
             yield from chunk.chunks(max(16, CHUNK_VALUES // max(len(chunk.shifts), 4 * len(self.substances))))
+        if refusal and not any_used:
+            raise refusal
 
     def judge(self, spectra: Spectra) -> Result:
         """One chunk as `stream` has screened it: the part of the work that a cluster's workers do."""

@@ -8,14 +8,13 @@ from pathlib import Path
 from typing import Any
 
 import sersplat
-from sersplat.data.library import Library, name_key
+from sersplat.data.library import Library
 from sersplat.data.mixtures import Mixtures
-from sersplat.data.spectra import Spectra
 from sersplat.errors import InputError, SersplatError, warn
 from sersplat.pipeline.acquisition import Acquisition
 from sersplat.pipeline.cache import cache_folder, cache_key, content_hash
 from sersplat.pipeline.damage import screen
-from sersplat.pipeline.estimate import estimate_library
+from sersplat.pipeline.estimate import completed
 from sersplat.pipeline.method import Method
 from sersplat.pipeline.plan import Plan, Stage
 from sersplat.pipeline.settings import DEFAULT_SIMULATOR, Settings
@@ -98,20 +97,7 @@ def _screened(known: Mixtures | None, acquisition: Acquisition) -> Mixtures | No
 
 
 def _completed(library: Library, standards: Mixtures | None) -> Library:
-    """With references estimated for the substances that only the standards hold."""
-    if standards:
-        places = library.places(standards.substances)
-        held = standards.amounts.any(axis=0)
-        lacking = [
-            n for n, place, there in zip(standards.substances, places, held, strict=True) if place is None and there
-        ]
-        if lacking:
-            estimated: Spectra = estimate_library(standards).spectra
-            if library.substances:
-                warn(f"the library has no {', '.join(lacking)}: estimating that from the standards")
-                wanted = set(map(name_key, lacking))
-                estimated = estimated[[row for row, name in enumerate(estimated.names) if name_key(name) in wanted]]
-            library = Library(*library.parts, estimated)
+    library = completed(library, standards) if standards else library
     if not library.substances:
         raise InputError("the library holds no substance: give references with --library, or --standards and --amounts")
     return library

@@ -199,3 +199,92 @@ fn normal(z: f64) -> f64 {
         1.0 / (1.0 + (-z * (1.5976 + 0.070_566 * z * z)).exp())
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const PRIOR: SetPrior = SetPrior {
+        library: 6,
+        priors: Priors {
+            caution: 1.0,
+            substances: 2.5,
+            trace: 0.0,
+            floor: 0.0,
+            response: 0.0,
+            resolution: 0.0,
+            band_shift: 0.0,
+            band_width: 0.0,
+            replicates: 0.0,
+            leftover: 0.0,
+        },
+    };
+
+    /// Of weights that correlate by `overlap`, each known to 0.02 were it alone.
+    fn likelihood(weights: &[f64], overlap: f64) -> Likelihood {
+        let count = weights.len();
+        let cell = |cell: usize| {
+            if cell / count == cell % count {
+                2500.0
+            } else {
+                2500.0 * overlap
+            }
+        };
+        let gram: Vec<f64> = (0..count * count).map(cell).collect();
+        let products = gram
+            .chunks(count)
+            .map(|row| row.iter().zip(weights).map(|(g, w)| g * w).sum());
+        Likelihood {
+            products: products.collect(),
+            gram,
+        }
+    }
+
+    #[test]
+    fn the_search_agrees_with_listing_every_set() {
+        for overlap in [0.0, 0.5, 0.9, 0.99] {
+            let likelihood = likelihood(&[0.5, 0.06, 0.04, 0.0, 0.1, -0.02], overlap);
+            let mut posterior = Posterior::default();
+            let scores: Vec<_> = (0..64)
+                .map(|set| posterior.score(&likelihood, set, PRIOR))
+                .collect();
+            let best = scores.iter().copied().fold(f64::MIN, f64::max);
+            let mass = |bit: usize| -> f64 {
+                let sets = scores
+                    .iter()
+                    .enumerate()
+                    .filter(|(set, _)| set & bit == bit);
+                sets.map(|(_, score)| (score - best).exp()).sum()
+            };
+            posterior.search(&likelihood, 0, PRIOR);
+            for bit in (0..6).map(|place| 1 << place) {
+                let found = posterior.probability(bit, bit);
+                assert!(
+                    (found - mass(bit as usize) / mass(0)).abs() < 0.02,
+                    "{overlap} {bit}"
+                );
+            }
+        }
+    }
+
+    #[test]
+    fn the_odds_of_one_substance_are_the_integral_of_likelihood_times_prior() {
+        let (likelihood, mut posterior) = (likelihood(&[0.08], 0.0), Posterior::default());
+        let height = |a: f64| (likelihood.products[0] * a - 1250.0 * a * a).exp() * 1.5 / (1.0 + a);
+        let integral: f64 = (0..10_000)
+            .map(|step| height((f64::from(step) + 0.5) * 1e-4) * 1e-4)
+            .sum();
+        posterior.search(&likelihood, 0, PRIOR);
+        let odds = posterior.probability(1, 1) / posterior.probability(1, 0);
+        assert!((odds / (integral * FIRST * 2.5 / 6.0) - 1.0).abs() < 0.01);
+    }
+
+    #[test]
+    fn a_further_error_adds_to_the_variance_and_leaves_the_mean() {
+        let (plain, mut posterior) = (likelihood(&[0.5, 0.2], 0.8), Posterior::default());
+        let (mean, variance) = posterior.estimate(&plain, 0b11, 1);
+        assert!((mean - 0.2).abs() < 1e-12 && (variance - 0.0004 / 0.36).abs() < 1e-12);
+        let blurred = posterior.estimate(&plain.blurred(0.001), 0b11, 1);
+        assert!((blurred.0 - mean).abs() < 1e-9 && (blurred.1 - variance - 0.001).abs() < 1e-9);
+    }
+}

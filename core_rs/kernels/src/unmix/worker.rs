@@ -6,6 +6,7 @@ use super::posterior::{Posterior, SetPrior};
 use super::references::References;
 use super::sample::Sample;
 use super::screen::Screen;
+use super::variance::Variance;
 use super::wavelet::{STEP, Work};
 use super::{Answer, Figures, Parts, Priors};
 use crate::simd::{Real, Simd};
@@ -332,18 +333,31 @@ impl<'a> Worker<'a> {
     /// The norm of the residual plus `part` of the leftover bands, less the noise and its scatter.
     #[inline(always)]
     fn above_noise(&mut self, simd: Simd, library: &References, part: f32) -> f64 {
-        let (left, bands) = (&mut self.scratch[0], library.layout.bands());
+        let ([left, counted], bands) = (&mut self.scratch, library.layout.bands());
         left.copy_from_slice(&self.fit.residual);
         self.fit
             .add_bands(simd, library, |band| part * band.height, left);
-        let (left, trust) = (&mut left[bands.clone()], &self.sample.trust[bands.clone()]);
-        left.iter_mut().for_each(|value| *value *= *value);
-        let noise = simd.dot(&self.fit.variance.noise[bands.clone()], trust);
+        let Variance {
+            noise,
+            envelope,
+            spread,
+            ..
+        } = &self.fit.variance;
+        // Where a fitted reference was not measured, nothing is known to be unexplained.
+        let known = spread
+            .iter()
+            .zip(noise)
+            .zip(envelope)
+            .map(|((spread, noise), envelope)| *spread < 100.0 * (noise + envelope));
+        for ((left, counted), (known, trust)) in left
+            .iter_mut()
+            .zip(&mut *counted)
+            .zip(known.zip(&self.sample.trust))
+        {
+            (*left, *counted) = (*left * *left, if known { *trust } else { 0.0 });
+        }
+        let sum = |values: &[f32]| simd.dot(&values[bands.clone()], &counted[bands.clone()]);
         let scatter = 3.0 * (2.0 / bands.len() as f32).sqrt();
-        f64::from(
-            (simd.dot(left, trust) - noise * (1.0 + scatter))
-                .max(0.0)
-                .sqrt(),
-        )
+        f64::from((sum(left) - sum(noise) * (1.0 + scatter)).max(0.0).sqrt())
     }
 }

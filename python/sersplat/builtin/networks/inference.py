@@ -1,47 +1,53 @@
 """Running a trained network over many spectra."""
 
 import copy
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import torch
 from numpy.typing import ArrayLike
 
-from sersplat.builtin.networks.layers import Conv, FusedConv
+from sersplat import kernels
+from sersplat.builtin.networks.fused import fuse
 from sersplat.builtin.networks.runtime import limited_threads
 from sersplat.plugin import Floats
 
-GPU_BATCH = 256
+GPU_BATCH = 512
 
 
 class Runner:
     """A frozen, faster copy of a network whose `forward` maps tensors of N rows to one or a tuple of N rows.
 
-    Every batch is padded to one size, because torch picks its kernels, and so its rounding, by shape. A row's
-    answer therefore does not depend on the other rows. It is float32 on every device, so that devices agree.
+    Every batch is padded to one size and runs on one thread, because torch picks its kernels, and so its rounding,
+    by shape and by threads. A row's answer therefore depends on neither. There is no mixed precision here, so that
+    devices agree.
 
     Args:
-        batch: Rows in a batch on the CPU; best when one layer's activations fit in a core's cache.
+        batch: Rows in a batch on the CPU: enough to outweigh the calls, few enough to stay in the cache.
     """
 
-    def __init__(self, network: torch.nn.Module, batch: int = 16) -> None:
-        self.network = copy.deepcopy(network).eval().requires_grad_(False)
+    def __init__(self, network: torch.nn.Module, batch: int = 256) -> None:
+        self.network = fuse(copy.deepcopy(network).eval().requires_grad_(False))
         self.device = next(network.parameters()).device
         self.batch = batch if self.device.type == "cpu" else GPU_BATCH
-        for name, module in list(self.network.named_modules()):
-            if isinstance(module, Conv):
-                self.network.set_submodule(name, FusedConv(module))
 
     def __call__(self, *inputs: ArrayLike) -> list[Floats]:
         """An array for each of the network's outputs."""
         arrays = [np.asarray(values) for values in inputs]
-        count, answers = len(arrays[0]), []
-        with limited_threads(), torch.inference_mode():
-            for start in range(0, max(count, 1), self.batch):
-                outputs = self.network(*(self._padded(array[start : start + self.batch]) for array in arrays))
-                answers.append(outputs if isinstance(outputs, tuple) else (outputs,))
+        count = len(arrays[0])
+        starts = range(0, max(count, 1), self.batch)
+        batches = [[array[start : start + self.batch] for array in arrays] for start in starts]
+        workers = min(kernels.threads(), len(batches)) if self.device.type == "cpu" else 1
+        with limited_threads(1), ThreadPoolExecutor(workers) as pool:
+            answers = list((pool.map if workers > 1 else map)(self._answer, batches))
             return [torch.cat(parts)[:count].cpu().numpy() for parts in zip(*answers, strict=True)]
 
+    def _answer(self, batch: list[Floats]) -> tuple[torch.Tensor, ...]:
+        with torch.inference_mode():
+            outputs = self.network(*map(self._padded, batch))
+        return outputs if isinstance(outputs, tuple) else (outputs,)
+
     def _padded(self, rows: Floats) -> torch.Tensor:
-        padded = np.zeros((self.batch, *rows.shape[1:]), dtype=np.float32)
-        padded[: len(rows)] = rows
+        padded = np.empty((self.batch, *rows.shape[1:]), dtype=np.float32)
+        padded[: len(rows)], padded[len(rows) :] = rows, 0
         return torch.from_numpy(padded).to(self.device)

@@ -1,9 +1,7 @@
-"""The convolution that the networks are built from, and its faster form for inference."""
+"""The layers that the networks share. `fused` has their faster forms for inference."""
 
-import torch
 from torch import Tensor, nn
 from torch.nn import functional
-from torch.nn.utils import fuse_conv_bn_weights
 
 
 class Conv(nn.Module):
@@ -28,42 +26,6 @@ class Conv(nn.Module):
         geometry = (1, plain.stride[0]), (0, int(plain.padding[0])), (1, plain.dilation[0])
         x = functional.conv2d(_channels_last(x), plain.weight.unsqueeze(2), None, *geometry)
         return functional.batch_norm(x, norm.running_mean, norm.running_var, norm.weight, norm.bias, True).squeeze(2)
-
-
-class FusedConv(nn.Module):
-    """A trained `Conv` with its batch norm folded in, and channels last in memory.
-
-    With oneDNN the weights are packed once, and the sum and the ReLU happen inside the convolution.
-    """
-
-    def __init__(self, conv: Conv) -> None:
-        super().__init__()
-        plain, norm = conv.convolution, conv.norm
-        assert norm.running_mean is not None and norm.running_var is not None
-        weight, bias = fuse_conv_bn_weights(
-            plain.weight, None, norm.running_mean, norm.running_var, norm.eps, norm.weight, norm.bias
-        )
-        self.weight = weight.detach().unsqueeze(2).contiguous(memory_format=torch.channels_last)
-        self.bias, self.relu = bias.detach(), conv.relu
-        self.padding, self.stride = [0, int(plain.padding[0])], [1, plain.stride[0]]
-        self.dilation = [1, plain.dilation[0]]
-        self.onednn = self.weight.device.type == "cpu" and torch.backends.mkldnn.is_available()
-        self.packed: dict[torch.Size, Tensor] = {}
-
-    def forward(self, x: Tensor, skip: Tensor | None = None) -> Tensor:
-        x = _channels_last(x)
-        if not self.onednn:
-            x = functional.conv2d(x, self.weight, self.bias, self.stride, self.padding, self.dilation).squeeze(2)
-            x = x if skip is None else x.add_(skip)
-            return x.relu_() if self.relu else x
-        onednn, geometry = torch.ops.mkldnn, (self.padding, self.stride, self.dilation, 1)
-        if x.shape not in self.packed:
-            self.packed[x.shape] = onednn._reorder_convolution_weight(self.weight, *geometry, list(x.shape))
-        layer = (self.packed[x.shape], self.bias, *geometry)
-        if skip is None:
-            return onednn._convolution_pointwise.default(x, *layer, "relu" if self.relu else "none", [], "").squeeze(2)
-        after = ("add", 1.0, "relu" if self.relu else None, [], "")
-        return onednn._convolution_pointwise.binary(x, _channels_last(skip), *layer, *after).squeeze(2)
 
 
 class Attention(nn.Module):

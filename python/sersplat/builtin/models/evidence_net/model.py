@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 MAPPED_REPLICATES, MAPPED_SPECTRA = 50, 1500
 EXPLAINED_SUBSTANCES = 3
-BATCH = 64
+BATCH = 128
 
 
 def paper_preprocessing(start: float, stop: float, points: int = 2048, power: float = 1.5) -> Chain:

@@ -16,6 +16,11 @@ SATURATES = 10.0  # the F ratio above which the saturating curve is preferred
 Z = 1.96
 
 
+def student(freedom: int) -> float:
+    """Student's 97.5 % point, to within 0.1 from 2 degrees of freedom up."""
+    return Z + 2.4 / freedom + 4.2 / freedom**2
+
+
 class Amounts(NamedTuple):
     amount: Floats
     low: Floats
@@ -53,7 +58,7 @@ class Curve(NamedTuple):
             best = 0
         spent = 2 if best else 1
         freedom = count - spent + 2
-        variance = (misfits[best] + 2 * REPEATABILITY**2) / freedom
+        variance = (misfits[best] * (student(freedom) / Z) ** 2 + 2 * REPEATABILITY**2) / freedom
         # Replicates of one level share its preparation, so the curve is known as well as its levels are.
         scatter = np.sqrt(variance * (1 + spent / max(len(levels), min(count, 4))) + TRANSFER**2)
         # One level states a straight line through zero, and no lower end.

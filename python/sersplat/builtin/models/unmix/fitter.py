@@ -105,7 +105,7 @@ def _store(fitted: Fitted, rows: Any, numbers: NDArray[np.intp], prepared: Prepa
     weight, called = weight.clip(0), answers["probability"] > 0.5
     others = (total[:, None] - weight * called).clip(np.finfo(float).tiny)
     fitted.share[rows] = weight / (others + weight)
-    fitted.share_limit[rows] = answers["limit"] / (others + answers["limit"])
+    fitted.share_limit[rows] = answers["limit"] / (total[:, None] + answers["limit"])
     start = prepared.grid.shifts[0]
     fitted.bands.update({int(numbers[row]): [start + place for place in places] for row, places in answers["bands"]})
     fitted.rivals.update({int(numbers[row]): pairs for row, pairs in answers["rivals"]})

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sersplat.builtin.models.unmix.curves import Amounts, Z
+from sersplat.builtin.models.unmix.curves import Amounts, Z, student
 from sersplat.plugin import Bools, Floats
 
 EXPECTED_SCATTER = 0.05  # it weighs as much as two residuals
@@ -41,10 +41,15 @@ class Fractions:
                 squares.append(misfit / max(1 - leverage[blend], 0.2) ** 2)
                 freedom += held.sum() - 1
         variance = ((freedom - 2) * np.mean(squares or 0) + 2 * EXPECTED_SCATTER**2) / freedom
-        # Student's 97.5 % point, to within 0.1 from 2 degrees of freedom up.
-        student = Z + 2.4 / freedom + 4.2 / freedom**2
         table = np.full((len(held), 6), np.nan)
-        columns = _responses(true, signals), power, total, student * np.sqrt(variance), true.min(0), true.max(0)
+        columns = (
+            _responses(true, signals),
+            power,
+            total,
+            student(freedom) * np.sqrt(variance),
+            true.min(0),
+            true.max(0),
+        )
         table[held] = np.column_stack(np.broadcast_arrays(*columns))
         return cls(table)
 

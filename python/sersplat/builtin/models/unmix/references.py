@@ -39,8 +39,7 @@ class Prepared:
         # Where no replicate reaches, the line drawn across the gap stands in.
         shapes = np.where(coverage > 0, total(coefficients * known) / np.maximum(coverage, 1), grid.forward(profiles))
         whole = self._norms(shapes)
-        shapes /= whole[:, None] + TINY
-        profiles /= whole[:, None] + TINY
+        shapes, profiles = (values / np.where(whole, whole, 1)[:, None] for values in (shapes, profiles))
         if whole[-1]:
             held = self._blank_held(shapes[:-1], shapes[-1], coverage[:-1] > 0)[:, None]
             shapes[:-1] -= held * shapes[-1] * (coverage[:-1] > 0)

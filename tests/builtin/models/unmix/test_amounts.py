@@ -1,0 +1,195 @@
+import numpy as np
+import pytest
+from synthetic import SHIFTS, changed, compositions, exact, library, mixed, names, pure
+
+import sersplat
+from sersplat import Library, Mixtures, Spectra, demo
+from sersplat.errors import InputError, SersplatWarning, UsageError
+
+AMOUNTS = compositions(150)
+RESPONSES = np.array([1.0, 3.0, 0.5, 2.0])
+
+
+def covered(result, amounts):
+    return ((result.amount_low <= amounts) & (amounts <= result.amount_high))[amounts > 0].mean()
+
+
+def scattered(amounts, spread, seed=0):
+    return amounts * np.random.default_rng(seed).lognormal(0, spread, np.shape(amounts))
+
+
+def series(levels, response, spread=0.02):
+    amounts = np.repeat(levels, 4)
+    spectra = mixed(scattered(response(amounts), spread)[:, None], noise=0.003, amount=amounts, unit="µM")
+    return Library(spectra.replace(names=["s0"] * len(amounts)))
+
+
+def known(amounts, signals, unit="", seed=3):
+    return Mixtures(mixed(signals, seed=seed), names(amounts.shape[1]), amounts, unit)
+
+
+def test_without_stated_amounts_there_are_none():
+    result = sersplat.analyze(mixed(AMOUNTS[:5]), library())
+    assert np.isnan([result.amount, result.amount_low, result.amount_high]).all()
+    assert ((result.detection_limit > 0) & (result.detection_limit < 0.2)).all()
+
+
+def test_amounts_follow_the_references():
+    result = sersplat.analyze(mixed(AMOUNTS), library(amount=2.0, unit="mol/L"))
+    np.testing.assert_allclose(result.amount, 2 * AMOUNTS, atol=0.03)
+    assert result.units == ["mol/L"] * 4
+    absent = AMOUNTS == 0
+    assert (result.amount_low[absent] == 0).all()
+    assert (result.amount_high[absent] >= result.detection_limit[absent]).all()
+
+
+def test_intervals_widen_with_the_scatter_of_the_replicates():
+    truth = np.random.default_rng(0).uniform(1, 8, (300, 1))
+    for spread in (0.04, 0.15):
+        references = series([1, 2, 4, 8], lambda amount: amount, spread)
+        assert 0.88 <= covered(sersplat.analyze(mixed(scattered(truth, spread, 1)), references), truth) <= 0.998
+
+
+def test_a_saturating_series_gives_a_curve():
+    def langmuir(amount):
+        return 2 * amount / (4 + amount)
+
+    truth = np.array([[1.5], [3], [7], [0.2], [500]])
+    result = sersplat.analyze(mixed(langmuir(truth), noise=0.003), series([1, 2, 4, 8, 16], langmuir))
+    np.testing.assert_allclose(result.amount[:4], truth[:4], rtol=0.1)
+    assert result.flags["extrapolated"][:, 0].tolist() == [False, False, False, True, True]
+    assert result.amount_high[-1, 0] == np.inf
+    assert 16 < result.amount_low[-1, 0] <= result.amount[-1, 0] < np.inf
+
+
+def test_an_amount_below_the_limit_of_quantitation_is_flagged():
+    result = sersplat.analyze(mixed([[0.9, 0.12, 0, 0]], noise=0.1), library(amount=1.0))
+    assert result.present[0].tolist() == [True, True, False, False]
+    assert result.flags["extrapolated"][0].tolist() == [False, True, False, False]
+
+
+def test_standards_give_response_factors():
+    amounts = compositions(12, seed=5, most=4)
+    standards = known(amounts, scattered(amounts * RESPONSES, 0.03), "mg/L")
+    result = sersplat.analyze(mixed(scattered(AMOUNTS * RESPONSES, 0.03, 1)), library(), standards=standards)
+    assert np.sqrt(np.mean((result.amount - AMOUNTS) ** 2)) < 0.025
+    assert covered(result, AMOUNTS) >= 0.9
+    assert result.units == ["mg/L"] * 4
+
+
+@pytest.mark.parametrize(("total", "unit"), [(1, "fraction"), (100, "%")])
+@pytest.mark.parametrize("with_library", [True, False])
+def test_standards_with_a_constant_sum_give_fractions(total, unit, with_library):
+    rng = np.random.default_rng(2)
+    blends, truth = rng.dirichlet(np.full(4, 1.5), 16), rng.dirichlet(np.full(4, 4), 100)
+    standards = known(blends * total, scattered(blends * RESPONSES, 0.02))
+    samples = mixed(scattered(truth * RESPONSES, 0.02, 1) * rng.uniform(1, 5, (100, 1)))
+    result = sersplat.analyze(samples, library() if with_library else None, standards=standards)
+    assert result.units == [unit] * 4
+    np.testing.assert_allclose(result.amount.sum(axis=1), total)
+    assert np.sqrt(np.mean((result.amount / total - truth) ** 2)) < 0.015
+    assert covered(result, truth * total) >= 0.9
+
+
+def test_concentrations_that_happen_to_sum_to_a_constant_stay_concentrations():
+    blends = np.random.default_rng(2).dirichlet(np.ones(4), 8)
+    result = sersplat.analyze(mixed([[0.2, 0.1, 0, 0]]), library(), standards=known(blends, blends, "µM"))
+    np.testing.assert_allclose(result.amount, [[0.2, 0.1, 0, 0]], atol=0.01)
+
+
+@pytest.mark.parametrize("pure_ones", [True, False])
+def test_references_from_standards_make_no_false_calls(pure_ones):
+    standards, samples = demo.samples(4), demo.samples(10, seed=3)
+    rows = (standards.amounts > 0).sum(axis=1) > (0 if pure_ones else 1)
+    standards = Mixtures(standards.spectra[rows], standards.substances, standards.amounts[rows], standards.unit)
+    result = sersplat.analyze(samples.spectra, None, standards=standards)
+    assert (result.present & (samples.amounts == 0)).sum() <= 2
+    assert exact(result, samples.amounts) >= 0.8
+
+
+def test_too_few_blends_are_refused():
+    blends = np.array([[0.5, 0.3, 0.2], [0.2, 0.3, 0.5]])
+    with pytest.raises(InputError, match="cannot tell their 3 substances apart"):
+        sersplat.train(standards=known(blends, blends))
+
+
+def test_a_standard_that_lacks_its_substance_is_refused():
+    amounts = compositions(8, seed=5, most=4)
+    with pytest.raises(InputError, match="'s3' is not found in any standard"):
+        sersplat.train(library(), standards=known(amounts, amounts * [1, 1, 1, 0]))
+
+
+def test_a_matrix_that_the_standards_share_is_not_foreign():
+    amounts = compositions(10, seed=5, most=4)
+    standards, samples = known(amounts, amounts, "g"), mixed(AMOUNTS[:30])
+    matrix = Mixtures(changed(standards.spectra, standards.spectra.intensities + pure(9)), names(4), amounts, "g")
+    samples = changed(samples, samples.intensities + pure(9))
+    assert sersplat.analyze(samples, library()).flags["unknown"].all()
+    result = sersplat.analyze(samples, library(), standards=matrix)
+    assert not result.flags["unknown"].any()
+    np.testing.assert_allclose(result.amount, AMOUNTS[:30], atol=0.04)
+
+
+class TestInternalStandard:
+    gains = np.random.default_rng(4).uniform(0.3, 3, (30, 1))
+    truth = np.column_stack([compositions(30, 3), np.ones(30)])
+
+    @pytest.mark.parametrize(("held", "option"), [(1.0, {}), (0.5, {"internal_amount": 0.5})])
+    def test_a_substance(self, held, option):
+        truth = self.truth * [1, 1, 1, held]
+        options = {"unmix": {"internal_standard": "S3", **option}}
+        result = sersplat.analyze(mixed(truth * self.gains, noise=0.003), library(amount=1.0), options=options)
+        np.testing.assert_allclose(result.amount, truth, atol=0.03)
+
+    def test_the_blank(self):
+        references = Library(*library(3, amount=1.0).parts, Spectra(pure(3), SHIFTS, ["blank"]))
+        options = {"unmix": {"internal_standard": "blank"}}
+        result = sersplat.analyze(mixed(self.truth * self.gains, noise=0.003), references, options=options)
+        np.testing.assert_allclose(result.amount, self.truth[:, :3], atol=0.04)
+
+    def test_a_band_with_standards(self):
+        shifts = np.arange(300.0, 2400, 1.3)
+
+        def measured(amounts, gains):
+            spectra = mixed(amounts, shifts, noise=0.003)
+            return changed(spectra, (spectra.intensities + np.exp(-(((shifts - 2250) / 9) ** 2))) * gains)
+
+        amounts = compositions(10, 3, seed=8)
+        standards = Mixtures(measured(amounts, self.gains[:10] ** -1), names(3), amounts, "ppm")
+        options = {"unmix": {"internal_standard": 2250}}
+        result = sersplat.analyze(
+            measured(self.truth[:, :3], self.gains), library(3), standards=standards, options=options
+        )
+        np.testing.assert_allclose(result.amount, self.truth[:, :3], atol=0.03)
+
+    def test_amounts_are_withheld_where_it_is_missing(self):
+        options = {"unmix": {"internal_standard": "s3"}}
+        with pytest.warns(SersplatWarning, match="internal standard"):
+            result = sersplat.analyze(mixed([[1, 0, 0, 1], [1, 0, 0, 0]]), library(amount=1.0), options=options)
+        assert np.isnan(result.amount).all(axis=1).tolist() == [False, True]
+        assert result.flags["amounts_withheld"].tolist() == [False, True]
+
+    @pytest.mark.parametrize(
+        ("name", "error", "message"),
+        [
+            ("water", UsageError, "neither a shift"),
+            ("blank", UsageError, "has none"),
+            (2250, InputError, "not found in"),
+        ],
+    )
+    def test_one_that_is_not_there_is_refused(self, name, error, message):
+        with pytest.raises(error, match=message):
+            sersplat.train(library(amount=1.0), options={"unmix": {"internal_standard": name}})
+
+
+@pytest.mark.parametrize(
+    ("metadata", "message"),
+    [
+        ({"amount": ["1 mM", "2"]}, "plain numbers"),
+        ({"amount": [-1, 2]}, "negative"),
+        ({"amount": [1, 2], "unit": ["mM", "µM"]}, "one unit"),
+    ],
+)
+def test_amounts_that_cannot_be_used_are_refused(metadata, message):
+    with pytest.raises(InputError, match=message):
+        sersplat.train(Library(Spectra([pure(0), 2 * pure(0)], SHIFTS, ["a", "a"], metadata)))

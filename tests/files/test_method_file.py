@@ -1,0 +1,87 @@
+import json
+import pickle
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+import safetensors.numpy
+from synthetic import compositions, library, mixed, names
+
+import sersplat
+from sersplat import Method, Mixtures, Result, demo
+from sersplat.errors import InputError
+
+STORED = Path(__file__).parent / "stored"
+AMOUNTS = compositions(12, most=4)
+CLOSED = AMOUNTS / AMOUNTS.sum(axis=1, keepdims=True)
+METHODS = {
+    "plain": lambda: sersplat.train(library(), ["despike", {"name": "savgol", "window": 7}]),
+    "amounts": lambda: sersplat.train(library(amount=2.0, unit="µM", exposure=3)),
+    "internal standard": lambda: sersplat.train(library(amount=1.0), options={"unmix": {"internal_standard": "s0"}}),
+    "fractions": lambda: sersplat.train(standards=Mixtures(mixed(CLOSED), names(4), CLOSED)),
+}
+
+
+@pytest.fixture
+def saved(tmp_path):
+    sersplat.train(library(2)).save(path := tmp_path / "m.sersplat")
+    return path
+
+
+@pytest.mark.filterwarnings("ignore:amounts are withheld")
+@pytest.mark.parametrize("kind", METHODS)
+def test_a_loaded_method_answers_alike(kind, tmp_path):
+    method, samples = METHODS[kind](), mixed(AMOUNTS, seed=1, exposure=6)
+    method.save(tmp_path / "m.sersplat")
+    loaded = Method.load(tmp_path / "m.sersplat")
+    pd.testing.assert_frame_equal(loaded.analyze(samples).to_frame(True), method.analyze(samples).to_frame(True))
+    assert loaded.describe() == method.describe()
+
+
+def test_every_cut_and_every_changed_byte_is_refused(saved):
+    content, rng = saved.read_bytes(), np.random.default_rng(0)
+    header = int.from_bytes(content[:8], "little")
+    for place in [*rng.integers(0, header - 8, 150), *rng.integers(header + 8, len(content), 30)]:
+        altered = bytearray(content)
+        altered[place] ^= 1 << rng.integers(7)
+        for damaged in (content[:place], altered):
+            saved.write_bytes(damaged)
+            with pytest.raises(InputError, match=r"m\.sersplat"):
+                Method.load(saved)
+
+
+def test_a_newer_format_asks_for_an_upgrade(saved):
+    saved.write_bytes(saved.read_bytes().replace(b'"sersplat 1"', b'"sersplat 2"'))
+    with pytest.raises(InputError, match="upgrade sersplat"):
+        Method.load(saved)
+
+
+@pytest.mark.parametrize(
+    "content", [b"", b"sample,1,2\n", pickle.dumps({"a": 1}), safetensors.numpy.save({"w": np.ones(2)})]
+)
+def test_other_files_are_not_methods(saved, content):
+    saved.write_bytes(content)
+    with pytest.raises(InputError, match="not a"):
+        Method.load(saved)
+
+
+def test_a_method_does_not_say_where_its_references_lay(tmp_path):
+    sersplat.train(library(file="secret/a.txt", folder="secret")).save(tmp_path / "m.sersplat")
+    assert b"secret" not in (tmp_path / "m.sersplat").read_bytes()
+
+
+@pytest.mark.parametrize("name", json.loads((STORED / "answers.json").read_text()))
+def test_methods_of_every_released_format_still_open(name):
+    """The files were made from the simulated demo pesticides, and are never written again."""
+    expected = json.loads((STORED / "answers.json").read_text())[name]
+    result = Method.load(STORED / name).analyze(sersplat.read(STORED / "samples.csv"))
+    assert result.substances == demo.SUBSTANCES
+    np.testing.assert_allclose(result.probability, expected["probability"], atol=0.05)
+    np.testing.assert_allclose(result.amount, np.array(expected["amount"], dtype=float), rtol=0.05, atol=0.02)
+
+
+def test_results_of_every_released_format_still_open():
+    result = Result.read(STORED / "result-1.csv")
+    assert sersplat.evaluate(result, STORED / "truth.csv").accuracy == 1
+    assert result.units == ["µM"] * 3
