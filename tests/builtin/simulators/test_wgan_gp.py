@@ -57,10 +57,10 @@ def test_the_base_tells_spot_variation_from_noise_and_invents_no_absent_substanc
 
 def test_the_critic_teaches_what_the_base_lacks():
     """The base has one noise level, which gives a spread of 0.04 here; the simulator's varies ninefold."""
-    uneven = trained(SOURCE | {"noise_spread": 3}, steps=120, batch=16, learning_rate=0.006, channels=16)
+    uneven = trained(SOURCE | {"noise_spread": 3}, steps=200, batch=16, learning_rate=0.006, channels=16)
     amounts = np.tile(UNSEEN[0], (200, 1))
     levels = (sersplat.simulate(uneven, amounts=amounts).spectra.intensities - amounts @ REFERENCES).std(axis=1)
-    assert 0.15 < np.log(levels).std() < 1.2
+    assert 0.25 < np.log(levels).std() < 1.2
 
 
 def test_the_penalty_of_a_linear_critic_has_a_closed_form():

@@ -43,11 +43,13 @@ class Base:
     @classmethod
     def fit(cls, spectra: Floats, shifts: Floats, amounts: Floats) -> tuple[Base, Floats]:
         """The base, and the whitened residues of `spectra`."""
-        parts = _parts(spectra, amounts)
+        # Amounts with a constant sum cannot tell a background from the substances, so the parts keep it.
+        background = np.linalg.matrix_rank(_with_ones(amounts), rtol=1e-3) > np.linalg.matrix_rank(amounts, rtol=1e-3)
+        parts = _parts(spectra, amounts, background)
         for _ in range(ROUNDS):
             halves = [_weights(spectra[:, start::2], parts[:, start::2], amounts > 0) for start in (0, 1)]
             response, spot, weights = _response(halves[0], halves[1], amounts)
-            parts = _parts(spectra, weights)
+            parts = _parts(spectra, weights, background)
         fitted = _with_ones(weights) @ parts
         slopes, rest = np.gradient(fitted, axis=1), spectra - fitted
         steep = np.diff(slopes, axis=1)
@@ -81,9 +83,8 @@ def _with_ones(values: Floats) -> Floats:
     return np.column_stack([values, np.ones(len(values))])
 
 
-def _parts(spectra: Floats, weights: Floats) -> Floats:
-    # Fractions that sum to 1 cannot tell a background from the substances: the ridge then leaves it at zero.
-    design = _with_ones(weights)
+def _parts(spectra: Floats, weights: Floats, background: bool) -> Floats:
+    design = np.column_stack([weights, np.full(len(weights), float(background))])
     ridge = np.append(np.full(weights.shape[1], 1e-9), 1e-4) * len(design)
     return np.linalg.solve(design.T @ design + np.diag(ridge), design.T @ spectra)
 
