@@ -8,9 +8,10 @@ from typing import Any
 
 import numpy as np
 
+import sersplat
 from benchmarks.common import SHARED
 from sersplat import Library, Mixtures, Result, Spectra
-from sersplat.data.spectra import Bools, Floats
+from sersplat.data.spectra import Floats
 
 DATA = SHARED / "data"
 BLANK_GAIN = 100
@@ -81,12 +82,14 @@ class Task:
     def judged(self, result: Result) -> Outcome:
         if self.judge == "blanks":
             return self._at_least(1 - result.present.any(axis=1).mean())
+        scored = sersplat.evaluate(result, known(self.folder))
         if self.judge == "identity":
-            return self._at_least(exact(result.present, self.truth))
+            return self._at_least(scored.accuracy)
         if self.judge == "amounts":
-            error = rmse(np.nan_to_num(result.amount), self.truth)
-            inside = coverage(result, self.truth)
-            return Outcome(error, error <= self.target and COVERAGE[0] <= inside <= COVERAGE[1], {"coverage": inside})
+            if not (amounts := scored.overall_amounts):
+                return Outcome(np.nan, False, {})
+            met = amounts.rmse <= self.target and COVERAGE[0] <= amounts.coverage <= COVERAGE[1]
+            return Outcome(amounts.rmse, met, {"coverage": amounts.coverage})
         there = known(self.folder).truth.columns([self.omit])[:, 0] > 0
         flagged = result.flags.get("unknown", np.zeros(len(result), bool))
         false = (result.present & (self.truth == 0)).sum(axis=1)[there].mean()
@@ -105,18 +108,6 @@ def tasks(wanted: Iterable[str] = ()) -> list[Task]:
         for name, t in listed.items()
         if not wanted or {name, t["judge"]} & set(wanted)
     ]
-
-
-def exact(present: Bools, truth: Floats) -> float:
-    return float((present == (truth > 0)).all(axis=1).mean())
-
-
-def rmse(amounts: Floats, truth: Floats) -> float:
-    return float(np.sqrt(np.mean((amounts - truth) ** 2)))
-
-
-def coverage(result: Result, truth: Floats) -> float:
-    return float(((result.amount_low <= truth) & (truth <= result.amount_high))[truth > 0].mean())
 
 
 def each_blend_left_out(measured: Mixtures, answer: Callable[[Mixtures, Spectra], Any]) -> tuple[list[Any], Floats]:

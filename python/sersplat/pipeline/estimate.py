@@ -8,7 +8,8 @@ from sersplat.data.mixtures import Mixtures
 from sersplat.data.spectra import Floats, Spectra
 from sersplat.errors import InputError, warn
 
-MOST_REPLICATES = 24
+GAIN_ROUNDS = 30
+GAIN_SHARE = 0.9  # of a standard's excess brightness is put down to its gain, and the rest to chance
 
 
 def completed(library: Library, standards: Mixtures) -> Library:
@@ -35,16 +36,15 @@ def completed(library: Library, standards: Mixtures) -> Library:
         if not (library.labels < 0).any():
             found.append(Spectra(blanks, spectra.shifts, [BLANK] * len(blanks)))
     else:
-        estimated = estimate_library(standards, replicates=True).spectra
+        estimated = estimate_library(standards).spectra
         found = [estimated[np.isin(estimated.names, names)] if library.substances else estimated]
     return Library(*library.parts, *found).ordered([*library.substances, *names])
 
 
-def estimate_library(standards: Mixtures, *, replicates: bool = False) -> Library:
+def estimate_library(standards: Mixtures) -> Library:
     """Least squares of the standards' spectra on their amounts: each substance's spectrum at an amount of 1.
 
     Where the amounts leave room for it, a constant term becomes the `blank`. The metadata `estimated` is true.
-    With `replicates`, each estimate comes as several spectra whose scatter shows how unsure it is.
     """
     held = standards.amounts.any(axis=0)
     names = [name for name, kept in zip(standards.substances, held, strict=True) if kept]
@@ -58,22 +58,24 @@ def estimate_library(standards: Mixtures, *, replicates: bool = False) -> Librar
         names, design = [*names, BLANK], padded
     spectra = standards.spectra
     values = kernels.run(spectra.intensities, spectra.shifts, [{"name": "despike"}])[0]
-    estimates = np.linalg.pinv(design) @ values
-    if replicates and len(design) > len(names):
-        estimates = np.concatenate(estimates + _errors(design, values - design @ estimates))
+    estimates = np.linalg.pinv(design * _gains(design, values)) @ values
     metadata = {"amount": 1.0, "unit": standards.unit, "estimated": True}
-    return Library(Spectra(estimates, spectra.shifts, names * (len(estimates) // len(names)), metadata))
+    return Library(Spectra(estimates, spectra.shifts, names, metadata))
 
 
-def _errors(design: Floats, residuals: Floats) -> Floats:
-    """(replicates, K, L): the standards' residuals, scaled to about half the standard error of each estimate."""
-    distinct, blends = np.unique(design, axis=0, return_inverse=True)
-    if len(distinct) > design.shape[1] + 2:
-        # Replicates of a blend share its errors.
-        design, residuals = distinct, np.array([residuals[blends == i].mean(axis=0) for i in range(len(distinct))])
-    factors = np.linalg.norm(np.linalg.pinv(design), axis=1) * np.sqrt(len(design) / (len(design) - design.shape[1]))
-    residuals = residuals[:: -(-len(residuals) // MOST_REPLICATES)]
-    return 0.5 * factors[:, None] * (residuals - residuals.mean(axis=0))[:, None]
+def _gains(design: Floats, values: Floats) -> Floats:
+    """(N, 1): how much brighter each standard came out than the others predict. Slopes ignore baselines."""
+    width, gains = max(1, values.shape[1] // 100), np.ones((len(design), 1))
+    bins = np.add.reduceat(values, np.arange(0, values.shape[1], width), axis=1, dtype=np.float64)[:, :-1]
+    slopes = np.diff(bins[:, ~np.isnan(bins).any(axis=0)])
+    for _ in range(GAIN_ROUNDS):
+        expected = design @ (np.linalg.pinv(design * gains) @ slopes)
+        power = np.vecdot(expected, expected)[:, None] + np.finfo(float).tiny
+        gains = 1 + GAIN_SHARE * (np.vecdot(expected, slopes - expected)[:, None] / power).clip(-0.9, 9)
+        gains /= gains.mean()
+    plain, gained = (np.square(slopes - d @ (np.linalg.pinv(d) @ slopes)).sum() for d in (design, design * gains))
+    # Gains that mend little are mostly chance, which would then pass into the estimates.
+    return gains if gained < plain / 2 else np.ones_like(gains)
 
 
 def _separates(design: Floats, tolerance: float = 1e-6) -> bool:

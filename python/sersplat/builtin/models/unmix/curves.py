@@ -85,7 +85,7 @@ class Curves:
                 return np.where(bend > 0, linear / (free - linear * bend).clip(least), linear)
 
         # On the plateau the signal gives only a lower bound, which `least` turns into a finite figure.
-        least = 1 / (1 + 2 * np.nan_to_num(bend * highest))
+        least = 1 / (1 + 2 * bend * np.where(bend > 0, highest, 0))
         amount, rivalry = invert(signal, least), np.where(crowded, np.exp(Z * COMPETITION), 1.0)
         low = invert((signal - np.hypot(Z * error, signal * -np.expm1(-Z * scatter))).clip(0), least) / rivalry
         high = invert(signal + np.hypot(Z * error, signal * np.expm1(Z * scatter)), 0.0) * rivalry

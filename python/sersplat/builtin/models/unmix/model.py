@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sersplat.builtin.models.unmix.calibration import Calibration
+from sersplat.builtin.models.unmix.crosstalk import Crosstalk
 from sersplat.builtin.models.unmix.decompose import decompose
 from sersplat.builtin.models.unmix.fitter import Fitted, Fitter
 from sersplat.builtin.models.unmix.matrix import matrix_of
@@ -22,6 +23,7 @@ class Unmix(Model):
     options: UnmixOptions
     fitter: Fitter
     calibration: Calibration | None
+    crosstalk: Crosstalk | None
 
     def preprocessing(self, library: Library) -> Chain:
         return ["despike"]
@@ -38,19 +40,17 @@ class Unmix(Model):
         if flat := [name for name, size in zip(library.substances, self.fitter.whole.sizes, strict=False) if not size]:
             warn(f"{', '.join(flat[:5])}: the references have no bands beyond the blank's, so these cannot be found")
         self.calibration = Calibration.fit(self.fitter, standards)
+        self.crosstalk = Crosstalk.fit(self.fitter, standards)
 
     def state(self) -> State:
         """The references as they were seen, and not what is derived from them for each range."""
         library, tensors = self.fitter.library, {}
         for place, part in enumerate(library.parts):
             tensors |= {f"intensities{place}": part.intensities, f"shifts{place}": part.shifts}
-        stored = {"substances": library.substances, "names": [part.names for part in library.parts]}
+        stored: dict[str, Any] = {"substances": library.substances, "names": [part.names for part in library.parts]}
         if self.calibration:
-            return State(
-                stored | {"calibration": self.calibration.to_json()},
-                tensors | {"calibration": self.calibration.rule.table},
-            )
-        return State(stored, tensors)
+            stored["calibration"], tensors["calibration"] = self.calibration.to_json(), self.calibration.rule.table
+        return State(stored, tensors | (vars(self.crosstalk) if self.crosstalk else {}))
 
     def restore(self, state: State) -> None:
         stored, tensors = state.json, state.tensors
@@ -60,9 +60,12 @@ class Unmix(Model):
         self.fitter = Fitter(Library(*parts).ordered(stored["substances"]), self.options)
         calibration = stored.get("calibration")
         self.calibration = calibration and Calibration.restore(calibration, tensors["calibration"], self.fitter)
+        self.crosstalk = Crosstalk(tensors["scatter"], tensors["leverage"]) if "scatter" in tensors else None
 
     def predict(self, spectra: Spectra) -> Evidence:
         fitted = self.fitter.fit(spectra)
+        if self.crosstalk:
+            fitted = self.crosstalk.applied(fitted)
         unknown = fitted.foreign > self.options.unknown
         notes = self._notes(fitted, unknown)
         flags = {"unknown": unknown, "ambiguous": notes["confused_with"] != ""}

@@ -10,6 +10,7 @@ from sersplat.plugin import Bools, Floats, Library
 
 MOST_MODES = 3
 NOISE_MODE = 1.5  # times the largest mode that noise alone would give
+MODE_NOISE = 4  # a mode is used at several times its size, and so is what noise the filter leaves in it
 IN_RANGE = 0.1  # of a reference's size; with less of it in range, it is not looked for
 TINY = 1e-30
 
@@ -54,8 +55,8 @@ class Prepared:
             modes[row], spreads[row] = self._modes(deviations)
             if len(own) > 2:
                 noise[row] = grid.smooth(spreads[row], 4) / len(own)
-        # Wiener's filter: noise in a reference would pull its weight down, and push its neighbours' up.
-        shapes *= np.clip(1 - noise / (grid.smooth(grid.smooth(shapes**2, 1), 1) + TINY), 0, 1)
+                modes[row] = self._denoised(modes[row], MODE_NOISE * noise[row])
+        shapes = self._denoised(shapes, noise)
         profiles += grid.inverse(shapes - grid.forward(profiles))
         # Anything may lie where a reference was not measured.
         spreads += 4 * np.square(shapes).max(axis=1, keepdims=True) * ((coverage == 0) & (counts > 0)[:, None])
@@ -79,6 +80,10 @@ class Prepared:
 
     def _norms(self, coefficients: Floats) -> Floats:
         return np.linalg.norm(coefficients[:, self.grid.bands], axis=1)
+
+    def _denoised(self, rows: Floats, noise: Floats) -> Floats:
+        """Wiener's filter: noise in a reference would pull its weight down, and push its neighbours' up."""
+        return rows * np.clip(1 - noise / (self.grid.smooth(self.grid.smooth(rows**2, 1), 1) + TINY), 0, 1)
 
     def _blank_held(self, shapes: Floats, blank: Floats, known: Bools) -> Floats:
         """How much of the blank each reference holds, judged where it has no bands of its own."""
