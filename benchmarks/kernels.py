@@ -17,6 +17,7 @@ from scipy.optimize import nnls
 from scipy.signal import savgol_filter
 
 from benchmarks.common import best_of, hardware, table, threads
+from benchmarks.simulated import bands
 from sersplat import kernels
 
 SHIFTS = np.linspace(400, 1900, 2048)
@@ -38,18 +39,9 @@ class Case:
     """False if the peer stops iterating by a rule of its own, so that its answer differs a little."""
 
 
-def bands(count: int, rng: np.random.Generator) -> np.ndarray:
-    """Spectra of twelve Lorentzian bands each."""
-    spectra = np.zeros((count, len(SHIFTS)))
-    for _ in range(12):
-        height, centre, width = (rng.uniform(*span, (count, 1)) for span in [(0.1, 1), (450, 1850), (3, 12)])
-        spectra += height / (1 + ((SHIFTS - centre) / width) ** 2)
-    return spectra
-
-
 def fluorescent(count: int, rng: np.random.Generator) -> np.ndarray:
     glow = rng.uniform(1, 3, (count, 1)) * np.exp(-SHIFTS / rng.uniform(600, 1500, (count, 1)))
-    return bands(count, rng) + glow + rng.normal(0, 0.01, glow.shape)
+    return bands(count, SHIFTS, rng) + glow + rng.normal(0, 0.01, glow.shape)
 
 
 def arpls(spectra: np.ndarray) -> np.ndarray:
@@ -95,7 +87,7 @@ def chain_case(spectra: np.ndarray) -> Case:
 
 def nnls_case(size: int, count: int, rng: np.random.Generator) -> Case:
     """Mixtures of three references. Both sides give the weights and the residual norms."""
-    references = bands(size, rng)
+    references = bands(size, SHIFTS, rng)
     amounts = rng.permuted(rng.uniform(0.1, 1, (count, size)) * (np.arange(size) < 3), axis=1)
     spectra = amounts @ references + rng.normal(0, 0.01, (count, len(SHIFTS)))
 

@@ -298,8 +298,8 @@ def test_what_is_no_scheduler_is_refused(method, scheduler):
         method.analyze(SPECTRA, scheduler=scheduler)
 
 
-def test_without_dask_the_message_names_the_extra(method, monkeypatch):
+def test_without_dask_the_message_names_the_package(method, monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
-    with pytest.raises(UsageError, match=r"sersplat\[dask\]"):
+    with pytest.raises(UsageError, match=r"dask\[distributed\]"):
         method.analyze(SPECTRA, scheduler="anything")
     assert len(method.analyze(SPECTRA[:2])) == 2

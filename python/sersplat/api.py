@@ -1,6 +1,6 @@
 """The functions of `sersplat`."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -9,7 +9,7 @@ from sersplat.cluster import connected
 from sersplat.data.library import Library
 from sersplat.data.mixtures import FilePath, Mixtures
 from sersplat.data.result import Result
-from sersplat.data.spectra import Floats, Spectra
+from sersplat.data.spectra import Floats, PluginOptions, Spectra
 from sersplat.errors import InputError, UsageError
 from sersplat.pipeline.chain import Preprocessing
 from sersplat.pipeline.inputs import Samples, as_chunks, as_library
@@ -18,8 +18,6 @@ from sersplat.pipeline.plan import check_device
 from sersplat.pipeline.settings import Settings
 from sersplat.pipeline.training import train_method, train_simulator
 from sersplat.plugin.kinds import Chain
-
-PluginOptions = Mapping[str, Mapping[str, Any]]
 
 
 def train(

@@ -104,7 +104,7 @@ class Evaluation:
     @property
     def calibration_error(self) -> float:
         said, seen, count = self.reliability()
-        return _ratio(np.abs(said - seen) @ count, count.sum())
+        return _ratio(np.abs(said - seen).dot(count), count.sum())
 
     @cached_property
     def _presence_only(self) -> bool:

@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from sersplat._core import kernels as _native
-from sersplat.data.spectra import Floats, _numbers
+from sersplat.data.spectra import Floats, as_numbers
 from sersplat.errors import InputError, UsageError
 
 Doubles = NDArray[np.float64]
@@ -95,7 +95,7 @@ def _complete(step: str | Mapping[str, Any]) -> tuple[str, dict[str, Any]]:
 
 def _rows(values: ArrayLike, what: str) -> tuple[Floats, tuple[int, ...]]:
     """The values as a matrix that the core can borrow, and their leading shape."""
-    array = _numbers(values, what)
+    array = as_numbers(values, what)
     if array.ndim == 0:
         raise InputError(f"{what} must be an array with the spectral axis last, not a single value")
     *shape, points = array.shape
@@ -103,7 +103,7 @@ def _rows(values: ArrayLike, what: str) -> tuple[Floats, tuple[int, ...]]:
 
 
 def _axis(values: ArrayLike, what: str) -> Doubles:
-    array = _numbers(values, what)
+    array = as_numbers(values, what)
     if array.ndim != 1:
         raise InputError(f"{what} must have one dimension, not the shape {array.shape}")
     return np.require(array, np.float64, ["C", "A"])

@@ -16,12 +16,12 @@ from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, Transfo
 from sklearn.utils.validation import check_is_fitted
 
 from sersplat import api
-from sersplat.data.library import BLANK, Library
+from sersplat.data.library import Library
 from sersplat.data.mixtures import Mixtures
 from sersplat.data.result import Result
-from sersplat.data.spectra import Bools, Floats, Spectra
+from sersplat.data.spectra import Bools, Floats, PluginOptions, Spectra
 from sersplat.errors import InputError
-from sersplat.pipeline.estimate import estimate_library
+from sersplat.pipeline.estimate import completed
 from sersplat.pipeline.inputs import Samples, as_library
 from sersplat.plugin.kinds import Chain
 
@@ -30,7 +30,7 @@ __all__ = ["MixtureClassifier", "MixtureRegressor", "SpectraTransformer"]
 
 class _OnSpectra(BaseEstimator):
     shifts: ArrayLike | None
-    options: api.PluginOptions | None
+    options: PluginOptions | None
 
     def set_params(self, **params: Any) -> Self:
         """Also takes a plugin's option as `plugin__option`, so that a grid can name one."""
@@ -73,7 +73,7 @@ class SpectraTransformer(TransformerMixin, _OnSpectra):
     """
 
     def __init__(
-        self, plugins: Chain = (), *, options: api.PluginOptions | None = None, shifts: ArrayLike | None = None
+        self, plugins: Chain = (), *, options: PluginOptions | None = None, shifts: ArrayLike | None = None
     ) -> None:
         self.plugins, self.options, self.shifts = plugins, options, shifts
 
@@ -101,7 +101,7 @@ class _Estimator(_OnSpectra):
         library: Library | Samples | None = None,
         plugins: Chain = (),
         *,
-        options: api.PluginOptions | None = None,
+        options: PluginOptions | None = None,
         shifts: ArrayLike | None = None,
         substances: Sequence[str] | None = None,
         unit: str = "",
@@ -124,7 +124,7 @@ class _Estimator(_OnSpectra):
                 raise InputError(f"y has {len(amounts)} rows for {len(spectra)} spectra: give one each")
             self.n_features_in_ = len(spectra.shifts)
             mixtures = Mixtures(spectra, self.substances_, amounts, self.unit)
-            library, known = self._lessons(_with_pure(library, mixtures), mixtures)
+            library, known = self._lessons(library, mixtures)
         elif None in (places := library.places(self.substances_)):
             raise InputError(f"the library has no {self.substances_[places.index(None)]!r}: add it, or give y")
         self._flat = np.ndim(y) == 1
@@ -202,11 +202,10 @@ class MixtureClassifier(ClassifierMixin, _Estimator):
     def _lessons(self, library: Library, known: Mixtures) -> tuple[Library, dict[str, Mixtures]]:
         if not np.isin(known.amounts, (0, 1)).all():
             return super()._lessons(library, known)
-        # As standards, ones and zeros would pass for amounts, so the references lacking are estimated here.
-        if (lacking := _lacking(library, known)).any():
-            estimated = estimate_library(known).spectra.replace(metadata={})
-            library = Library(*library.parts, estimated[np.isin(estimated.names, np.array(known.substances)[lacking])])
-        return library, {"validation": known}
+        # As standards, ones and zeros would pass for amounts, so the references lacking are taken from them here.
+        added = completed(library, known).parts[len(library.parts) :]
+        added = tuple(part.replace(metadata=part.metadata | {"amount": np.full(len(part), np.nan)}) for part in added)
+        return Library(*library.parts, *added), {"validation": known}
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -228,22 +227,6 @@ class MixtureRegressor(RegressorMixin, _Estimator):
     def score(self, X: Any, y: Any, sample_weight: ArrayLike | None = None) -> float:
         """R², averaged over the substances."""
         return super().score(X, self._aligned(y), sample_weight)
-
-
-def _lacking(library: Library, known: Mixtures) -> NDArray[Any]:
-    return known.amounts.any(axis=0) & np.array([place is None for place in library.places(known.substances)])
-
-
-def _with_pure(library: Library, known: Mixtures) -> Library:
-    """Pure spectra are better references than any estimated from mixtures, if each substance lacking has some."""
-    held, lacking = known.amounts > 0, _lacking(library, known)
-    alone = held & lacking & (held.sum(axis=1, keepdims=True) == 1)
-    if not lacking.any() or not alone.any(axis=0)[lacking].all():
-        return library
-    rows, columns = np.nonzero(alone)
-    pure = known.spectra[rows].replace(names=[known.substances[column] for column in columns])
-    blanks = known.spectra[held.sum(axis=1) == 0]
-    return Library(*library.parts, pure, blanks.replace(names=[BLANK] * len(blanks)))
 
 
 def _shaped(values: NDArray[Any], X: Any) -> NDArray[Any]:

@@ -128,3 +128,16 @@ def test_everyday_commands_import_nothing_heavy(run, command):
     imported = {line.rpartition("|")[2].strip().partition(".")[0] for line in done.stderr.splitlines()}
     assert "sersplat" in imported
     assert not imported & {"torch", "scipy", "plotly", "matplotlib", "pandas", "pyarrow", "sklearn", "dask", "jinja2"}
+
+
+def test_a_readers_option_reaches_every_file_and_goes_with_a_method(run, tmp_path):
+    """Without it, an axis of whole numbers from 0 is refused as pixels."""
+    for name in ("samples.csv", "library.csv"):
+        frame = pd.read_csv(name)
+        frame.columns = [*frame.columns[: -len(demo.SHIFTS)], *range(len(demo.SHIFTS))]
+        frame.to_csv(name, index=False)
+    train = "train --library library.csv --standards samples.csv --amounts truth.csv -o m.sersplat"
+    for command in (train, "analyze samples.csv --method m.sersplat"):
+        assert run(command)[0] == 1
+        assert run(f"{command} --set text.unit=cm-1")[0] == 0
+    assert run("analyze samples.csv --method m.sersplat --set unmix.caution=2")[0] == 2

@@ -57,7 +57,7 @@ def analyze(
     if bool(library) == bool(method):
         raise UsageError("give either --library PATH or --method FILE")
     settings = o.read_settings(plugin, config, assignments, seed)
-    if method and (len(settings.named("reader")) < len(settings.plugins) or settings.options or seed is not None):
+    if method and (not settings.only_readers or seed is not None):
         raise UsageError("a method's plugins and options are fixed: give them to `sersplat train` to make another")
     o.use_threads(threads)
     source = o.open_source(spectra, settings, laser, locate=group_by == "folder")

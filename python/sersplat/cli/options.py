@@ -78,26 +78,27 @@ def use_threads(threads: int | None) -> None:
 def open_source(paths: Sequence[Path], settings: Settings, laser: float | None, locate: bool = False) -> Source:
     from sersplat.files.reading import Source
 
-    reader = settings.single("reader")
-    return Source(paths, laser=laser, reader=reader and reader.plugin, locate=locate, options=settings.options)
+    reader = choice.plugin if (choice := settings.single("reader")) else None
+    return Source(paths, laser=laser, reader=reader, locate=locate, options=settings.options)
 
 
 def read_library(paths: list[Path] | None, settings: Settings, laser: float | None) -> Library:
     from sersplat.data.library import Library
-    from sersplat.files import libraries
 
-    return libraries.read_library(paths, laser=laser, options=settings.options) if paths else Library()
+    return Library.read(*paths, laser=laser, options=settings.options) if paths else Library()
 
 
-def read_known(spectra: list[Path] | None, table: Path | None, options: str, laser: float | None) -> Mixtures | None:
+def read_known(
+    spectra: list[Path] | None, table: Path | None, flags: str, settings: Settings, laser: float | None
+) -> Mixtures | None:
     """Spectra with the table of their contents."""
     if not spectra and not table:
         return None
     if not spectra or not table:
-        raise UsageError(f"{options} go together: give both")
+        raise UsageError(f"{flags} go together: give both")
     from sersplat.data.mixtures import Mixtures
 
-    return Mixtures.read(spectra, table, laser=laser)
+    return Mixtures.read(spectra, table, laser, settings.options)
 
 
 def given(*paths: Sequence[Path] | Path | None) -> list[Path]:

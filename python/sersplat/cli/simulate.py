@@ -49,7 +49,7 @@ def simulate(
         Method.load(method, device) if method else o.read_library(library, settings, laser),
         config=settings,
         count=count,
-        standards=o.read_known(standards, amounts, "--standards and --amounts", laser),
+        standards=o.read_known(standards, amounts, "--standards and --amounts", settings, laser),
         device=device,
     )
     write_simulated(mixtures, output, o.given(library, method, config, standards, amounts))

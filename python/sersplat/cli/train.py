@@ -46,8 +46,8 @@ def train(
         method = api.train(
             o.read_library(library, settings, laser),
             config=settings,
-            standards=o.read_known(standards, amounts, "--standards and --amounts", laser),
-            validation=o.read_known(validation, truth, "--validation and --truth", laser),
+            standards=o.read_known(standards, amounts, "--standards and --amounts", settings, laser),
+            validation=o.read_known(validation, truth, "--validation and --truth", settings, laser),
             device=device,
         )
         temporary.write_bytes(method_bytes(method))

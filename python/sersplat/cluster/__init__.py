@@ -23,7 +23,7 @@ def connected(scheduler: Any) -> Iterator[Any]:
     try:
         from distributed import Client
     except ImportError:
-        raise UsageError('a scheduler needs Dask, which is not installed: pip install "sersplat[dask]"') from None
+        raise UsageError('a scheduler needs Dask, which is not installed: pip install "dask[distributed]"') from None
     if isinstance(scheduler, Client):
         if scheduler.status != "running" or scheduler.asynchronous:
             raise UsageError("the Dask client is closed or asynchronous: pass an open, ordinary one, or an address")

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from sersplat.data.spectra import Floats, Spectra, join_columns
+from sersplat.data.spectra import Floats, PluginOptions, Spectra, join_columns
 from sersplat.errors import InputError
 
 BLANK = "blank"
@@ -50,11 +50,13 @@ class Library:
         self.labels = np.array([places.get(name_key(name), -1) for name in names], dtype=np.intp)
 
     @classmethod
-    def read(cls, *paths: str | PathLike[str], laser: float | None = None) -> Library:
+    def read(
+        cls, *paths: str | PathLike[str], laser: float | None = None, options: PluginOptions | None = None
+    ) -> Library:
         """From tables with a `substance` column, or folders with a file or a subfolder per substance."""
         from sersplat.files.libraries import read_library
 
-        return read_library(paths, laser=laser)
+        return read_library(paths, laser, options)
 
     @cached_property
     def spectra(self) -> Spectra:

@@ -10,7 +10,7 @@ from typing import TypeAlias
 import numpy as np
 
 from sersplat.data.library import name_key
-from sersplat.data.spectra import Floats, Spectra
+from sersplat.data.spectra import Floats, PluginOptions, Spectra
 from sersplat.errors import InputError
 
 FilePath: TypeAlias = str | PathLike[str]
@@ -58,13 +58,19 @@ class Mixtures:
         return cls(spectra, truth.substances, truth.rows(spectra.names), truth.unit)
 
     @classmethod
-    def read(cls, spectra: FilePath | Sequence[FilePath], amounts: FilePath, laser: float | None = None) -> Mixtures:
+    def read(
+        cls,
+        spectra: FilePath | Sequence[FilePath],
+        amounts: FilePath,
+        laser: float | None = None,
+        options: PluginOptions | None = None,
+    ) -> Mixtures:
         """From files or folders of spectra, and a table with `sample` and a column per substance."""
         from sersplat.files.reading import read
         from sersplat.files.truth import read_truth
 
         truth = read_truth(amounts)
-        measured = read(*([spectra] if isinstance(spectra, str | PathLike) else spectra), laser=laser)
+        measured = read(*([spectra] if isinstance(spectra, str | PathLike) else spectra), laser=laser, options=options)
         try:
             return cls.from_truth(measured, truth)
         except InputError as error:

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 Floats = NDArray[np.floating[Any]]
 Bools = NDArray[np.bool_]
+PluginOptions = Mapping[str, Mapping[str, Any]]
 
 MAX_POINTS = 200_000
 
@@ -54,7 +55,7 @@ class Spectra:
 
         `mask` is true where a point cannot be used. A single metadata value holds for every spectrum.
         """
-        values, axis = _numbers(intensities, "intensities"), _numbers(shifts, "shifts").astype(np.float64)
+        values, axis = as_numbers(intensities, "intensities"), as_numbers(shifts, "shifts").astype(np.float64)
         if axis.ndim != 1 or values.ndim == 0 or values.shape[-1] != len(axis):
             raise InputError(
                 f"intensities of shape {values.shape} do not fit shifts of shape {axis.shape}: "
@@ -202,7 +203,7 @@ def _shift(label: Any) -> float | None:
         return None
 
 
-def _numbers(values: ArrayLike, what: str) -> Floats:
+def as_numbers(values: ArrayLike, what: str) -> Floats:
     try:
         array = np.asarray(values)
         if array.dtype.kind == "c":

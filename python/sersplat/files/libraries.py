@@ -1,15 +1,14 @@
 """Files and folders to a library."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from itertools import groupby
 from os import PathLike
-from typing import Any
 
 import numpy as np
 
 from sersplat.data.library import Library, name_key
-from sersplat.data.spectra import Spectra
+from sersplat.data.spectra import PluginOptions, Spectra
 from sersplat.errors import InputError, SersplatError
 from sersplat.files.folders import AnyPath, Found
 from sersplat.files.reading import Piece, Source, merged
@@ -31,7 +30,7 @@ class _References(Source):
 def read_library(
     paths: AnyPath | Iterable[AnyPath],
     laser: float | None = None,
-    options: Mapping[str, Mapping[str, Any]] | None = None,
+    options: PluginOptions | None = None,
 ) -> Library:
     """From tables with a `substance` column, files named by their substance, and folders of either.
 

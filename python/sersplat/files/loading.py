@@ -1,11 +1,10 @@
 """The reader for each file, and the reading of one."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
-from typing import Any
 
-from sersplat.data.spectra import Spectra
+from sersplat.data.spectra import PluginOptions, Spectra
 from sersplat.errors import InputError, SersplatError
 from sersplat.files.axes import check_laser
 from sersplat.plugin.kinds import Reader
@@ -22,7 +21,7 @@ class Loader:
         self,
         laser: float | None = None,
         reader: Reader | None = None,
-        options: Mapping[str, Mapping[str, Any]] | None = None,
+        options: PluginOptions | None = None,
     ) -> None:
         check_laser(laser)
         self.laser, self.reader, self.options = laser, reader, options or {}

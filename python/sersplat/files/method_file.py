@@ -36,8 +36,8 @@ def save_method(method: Method, path: Path) -> None:
 def method_bytes(method: Method) -> bytes:
     tensors: Tensors = {}
     parts, stages = [], {}
-    for place, part in enumerate(method.library.parts):
-        tensors |= {f"library{place}/intensities": part.intensities, f"library{place}/shifts": part.shifts}
+    for number, part in enumerate(method.library.parts):
+        tensors |= {f"library{number}/intensities": part.intensities, f"library{number}/shifts": part.shifts}
         # Where the files lay is the owner's business, not that of whoever gets the method.
         metadata = {key: column.tolist() for key, column in part.metadata.items() if key not in ("file", "folder")}
         parts.append({"names": part.names, "metadata": metadata})
@@ -97,7 +97,7 @@ def _digest(text: str, tensors: Mapping[str, NDArray[Any]]) -> str:
 
 
 def _rebuilt(content: dict[str, Any], tensors: Tensors, device: str) -> Method:
-    def under(place: str) -> Tensors:
+    def under(place: str) -> dict[str, Any]:
         return {name.partition("/")[2]: tensor for name, tensor in tensors.items() if name.startswith(f"{place}/")}
 
     stages = {}

@@ -4,11 +4,11 @@ from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 from itertools import groupby, islice
 from os import PathLike
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from sersplat.data.spectra import Spectra
+from sersplat.data.spectra import PluginOptions, Spectra
 from sersplat.errors import InputError, SersplatError, UsageError, warn
 from sersplat.files.folders import AnyPath, Found, Listing, series_of
 from sersplat.files.layout import NoSpectraError
@@ -51,7 +51,7 @@ class Source:
         laser: float | None = None,
         reader: Reader | None = None,
         locate: bool = False,
-        options: Mapping[str, Mapping[str, Any]] | None = None,
+        options: PluginOptions | None = None,
     ) -> None:
         self.paths = [paths] if isinstance(paths, str | PathLike) else list(paths)
         self.loader = Loader(laser, reader, options)
@@ -187,9 +187,12 @@ def _alike(one: Spectra, other: Spectra) -> bool:
     return one.intensities.dtype == other.intensities.dtype and np.array_equal(one.shifts, other.shifts)
 
 
-def read(*paths: AnyPath, laser: float | None = None) -> Spectra:
-    """Every spectrum of the files and folders. `laser`, in nm, converts an axis of wavelengths."""
-    source = Source(paths, laser)
+def read(*paths: AnyPath, laser: float | None = None, options: PluginOptions | None = None) -> Spectra:
+    """Every spectrum of the files and folders.
+
+    `laser`, in nm, converts an axis of wavelengths. `options` are the readers': `{"text": {"decimal": "comma"}}`.
+    """
+    source = Source(paths, laser, options=options)
     chunks = list(source)
     if source.failures:
         raise InputError(source.failures[0])

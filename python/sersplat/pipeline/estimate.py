@@ -1,5 +1,7 @@
 """Reference spectra from known mixtures, for substances that the library lacks."""
 
+from typing import Any
+
 import numpy as np
 
 from sersplat import kernels
@@ -27,7 +29,7 @@ def completed(library: Library, standards: Mixtures) -> Library:
     alone = held & lacking & (held.sum(axis=1, keepdims=True) == 1)
     if alone.any(axis=0)[lacking].all():
         rows, columns = np.nonzero(alone)
-        metadata = {"amount": standards.amounts[rows, columns], "unit": standards.unit}
+        metadata: dict[str, Any] = {"amount": standards.amounts[rows, columns], "unit": standards.unit}
         spectra = standards.spectra
         found = [
             Spectra(spectra.intensities[rows], spectra.shifts, [standards.substances[k] for k in columns], metadata)
@@ -46,7 +48,7 @@ def estimate_library(standards: Mixtures) -> Library:
 
     Where the amounts leave room for it, a constant term becomes the `blank`. The metadata `estimated` is true.
     """
-    held = standards.amounts.any(axis=0)
+    held = np.any(standards.amounts, axis=0)
     names = [name for name, kept in zip(standards.substances, held, strict=True) if kept]
     design = standards.amounts[:, held]
     if not names or not _separates(design):
@@ -59,7 +61,7 @@ def estimate_library(standards: Mixtures) -> Library:
     spectra = standards.spectra
     values = kernels.run(spectra.intensities, spectra.shifts, [{"name": "despike"}])[0]
     estimates = np.linalg.pinv(design * _gains(design, values)) @ values
-    metadata = {"amount": 1.0, "unit": standards.unit, "estimated": True}
+    metadata: dict[str, Any] = {"amount": 1.0, "unit": standards.unit, "estimated": True}
     return Library(Spectra(estimates, spectra.shifts, names, metadata))
 
 

@@ -33,7 +33,7 @@ class _Group:
         for key in (*GAINS, *MUST_AGREE):
             if (values := positive(spots.metadata, key)) is not None:
                 self.settings.setdefault(key, set()).update(values[~np.isnan(values)].tolist())
-        alive = spots[~spots.mask.all(axis=1)]
+        alive = spots[~np.all(spots.mask, axis=1)]
         if self.total is None:
             self.shifts = spots.shifts
         if len(alive):

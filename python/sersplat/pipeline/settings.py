@@ -9,6 +9,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+from sersplat.data.spectra import PluginOptions
 from sersplat.errors import InputError, UsageError
 from sersplat.plugin.kinds import Chain
 from sersplat.plugin.registry import Installed, registry
@@ -43,7 +44,7 @@ class Settings:
     """`options[plugin][option]` reaches that plugin wherever it runs, in a model's own chain too."""
 
     plugins: Chain = ()
-    options: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    options: PluginOptions = field(default_factory=dict)
     seed: int = 0
     audit: bool = True
 
@@ -73,7 +74,7 @@ class Settings:
     def updated(
         self,
         plugins: Chain = (),
-        options: Mapping[str, Mapping[str, Any]] | None = None,
+        options: PluginOptions | None = None,
         seed: int | None = None,
         audit: bool | None = None,
     ) -> Settings:
@@ -104,6 +105,11 @@ class Settings:
         if len(named) > 1:
             raise UsageError(f"{named[0].name} and {named[1].name} are both of the kind {kind!r}: name only one")
         return named[0] if named else None
+
+    @property
+    def only_readers(self) -> bool:
+        named = [self.choose(plugin).installed for plugin in self.plugins]
+        return all(plugin.kind == "reader" for plugin in (*named, *map(registry().find, self.options)))
 
     def allow(self, *kinds: str) -> None:
         """Refuse plugins that the job at hand would pass over."""

@@ -7,6 +7,8 @@ from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 import sersplat
 from sersplat.data.library import Library
 from sersplat.data.mixtures import Mixtures
@@ -76,7 +78,7 @@ def usable(library: Library) -> Library:
     """Without the references that hold no signal, in the same order of substances."""
     if not any(part.mask.all(axis=1).any() for part in library.parts):
         return library
-    kept = library.map(lambda part: part[~part.mask.all(axis=1)])
+    kept = library.map(lambda part: part[~np.all(part.mask, axis=1)])
     if None in (places := kept.places(library.substances)):
         lost = library.substances[places.index(None)]
         raise InputError(
@@ -90,7 +92,7 @@ def _screened(known: Mixtures | None, acquisition: Acquisition) -> Mixtures | No
     if known is None:
         return None
     spectra = acquisition.scaled(screen(known.spectra))
-    alive = ~spectra.mask.all(axis=1)
+    alive = ~np.all(spectra.mask, axis=1)
     if not alive.any():
         raise InputError("none of the known mixtures holds a signal: check their file")
     return replace(known, spectra=spectra[alive], amounts=known.amounts[alive])

@@ -19,8 +19,9 @@ const NEWCOMERS: usize = 3;
 const PROMISING: f64 = 1.5;
 /// A fit leaves up to this much of what it explains. Half of any more is taken to be foreign.
 const ORDINARY_MISFIT: f64 = 0.4;
-/// Foreign bands, though fitted, come with others that resemble any reference by about this much.
-const RESEMBLANCE: f64 = 0.1;
+/// Foreign bands, though fitted, come with others that resemble a reference: by this much, and by
+/// this much more for each e-fold of references to resemble.
+const RESEMBLANCE: [f64; 2] = [0.07, 0.03];
 /// The probability of a substance that never reached the shortlist is at most this.
 const UNEXAMINED: f64 = 0.1;
 
@@ -261,9 +262,11 @@ impl<'a> Worker<'a> {
         };
         let (shortlist, weights) = (&self.fit.shortlist, &self.fit.weights);
         // Errors have heavier tails than the model's, and a larger library reaches further into them.
-        let widening = priors.caution * (1.0 + 0.06 * (library.substances as f64).ln());
+        let size = (library.substances as f64).ln();
+        let widening = priors.caution * (1.0 + 0.06 * size);
+        let resemblance = RESEMBLANCE[0] + RESEMBLANCE[1] * size;
         let floor =
-            priors.floor.powi(2) + (RESEMBLANCE * foreign.bands).powi(2) + foreign.rest.powi(2);
+            priors.floor.powi(2) + (resemblance * foreign.bands).powi(2) + foreign.rest.powi(2);
         let likelihood = self.fit.likelihood.clone().widened(widening).blurred(floor);
         let places = 0..shortlist.len();
         let bits = |places: &[usize]| places.iter().fold(0, |set, place| set | 1 << place);

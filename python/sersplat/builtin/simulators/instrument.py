@@ -32,7 +32,7 @@ def measure(
         widest = gaussian_filter1d(values, options.broadening / np.median(np.diff(shifts)), mode="nearest")
         values += rng.random((count, 1), dtype=np.float32) * (widest - values)
     if options.drift:
-        values = shifted(values, shifts, rng.uniform(-options.drift, options.drift, count))
+        values = shifted(values, shifts, rng.uniform(-options.drift, options.drift, (count,)))
     if options.response:
         values *= 1 + options.response * (_smooth(count, shifts, rng) - _smooth(count, shifts, rng))
     if options.baseline:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
 from pydantic import Field
 
@@ -39,7 +41,8 @@ class Linear(Simulator):
         return self.stock.state()
 
     def restore(self, state: State) -> None:
-        self.stock = Stock(**state.json, **state.tensors)
+        fields: dict[str, Any] = state.json | state.tensors
+        self.stock = Stock(**fields)
 
     def respond(self, weights: Floats) -> Floats:
         """(N, K) signals for (N, K) amounts, both as multiples of the reference's."""

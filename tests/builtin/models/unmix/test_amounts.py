@@ -107,6 +107,22 @@ def test_references_from_standards_make_no_false_calls(pure_ones):
     assert exact(result, samples.amounts) >= 0.8
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_a_substance_that_every_standard_holds_is_not_called_where_it_is_absent(seed):
+    blends = np.random.default_rng(seed).uniform(0.3, 1, (14, 4))
+    result = sersplat.analyze(mixed(AMOUNTS), None, standards=known(blends, scattered(blends, 0.05, seed), "g"))
+    assert not (result.probability[AMOUNTS == 0] > 0.9).any()
+    assert result.present[AMOUNTS > 0].mean() > 0.97
+
+
+def test_the_standards_own_gains_stay_out_of_the_estimates():
+    rng = np.random.default_rng(0)
+    blends = rng.dirichlet(np.ones(3), 10)
+    estimated = sersplat.estimate_library(known(blends, blends * rng.uniform(0.7, 1.3, (10, 1))))
+    held = np.linalg.lstsq(library(3).means.T, estimated.means.T)[0]
+    assert np.abs(held - np.diag(np.diag(held))).max() < 0.04  # 0.1 by plain least squares
+
+
 def test_too_few_blends_are_refused():
     blends = np.array([[0.5, 0.3, 0.2], [0.2, 0.3, 0.5]])
     with pytest.raises(InputError, match="cannot tell their 3 substances apart"):

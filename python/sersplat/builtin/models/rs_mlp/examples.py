@@ -53,6 +53,6 @@ def _bands(count: int, grid: Grid, rng: np.random.Generator) -> Floats:
         rows = bands > band
         centres = rng.uniform(shifts[0], shifts[-1], rows.sum())
         widths, heights = typical[rows] * rng.lognormal(0, 0.3, rows.sum()), rng.exponential(size=rows.sum())
-        centre, width, height = np.float32([centres, widths, heights])[..., None]
+        centre, width, height = np.array([centres, widths, heights], np.float32)[..., None]
         spectra[rows] += height / (1 + ((shifts - centre) / width) ** 2)
     return spectra

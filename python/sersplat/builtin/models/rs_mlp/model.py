@@ -106,7 +106,7 @@ class RsMlp(Model):
 
         inputs, cover = self._prepare(spectra)
         logit, fraction, _, uncertainty = (values.astype(np.float64) for values in self.runner(inputs))
-        judged, partial = inputs.any(axis=1), cover < FULL_COVER
+        judged, partial = np.any(inputs, axis=1), cover < FULL_COVER
         probability, flags = expit(logit) * judged[:, None], {"partial_range": partial}
         if self.about["reach"] is None:
             return Evidence(probability, flags=flags)

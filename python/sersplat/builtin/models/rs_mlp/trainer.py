@@ -83,7 +83,7 @@ class Trainer:
         spectra, truth = self.grid.standardise(values), fractions(amounts)
         quantified = quantifies(standards)
         blends = np.unique(truth.round(6), axis=0, return_inverse=True)[1].ravel()
-        misses = [np.zeros(0)]
+        misses: list[Floats] = [np.zeros(0)]
         for fold in range(min(FOLDS, blends.max() + 1) if quantified else 0):
             trial, held = copy.deepcopy(network), blends % FOLDS == fold
             self._tune(f"rs_mlp fold {fold + 1}", trial, spectra[~held], truth[~held], quantified)
@@ -115,8 +115,8 @@ class Trainer:
     ) -> History:
         """`haste` is the factor on the rate for the substances' responses, which standards may move far."""
         others = [parameter for parameter in network.parameters() if parameter is not network.log_response]
-        groups = [{"params": others}, {"params": [network.log_response], "lr": rate * haste, "weight_decay": 0.0}]
-        optimiser = torch.optim.AdamW(groups, rate, betas=(0.9, 0.98), fused=True)
+        optimiser = torch.optim.AdamW(others, rate, betas=(0.9, 0.98), fused=True)
+        optimiser.add_param_group({"params": [network.log_response], "lr": rate * haste, "weight_decay": 0.0})
 
         def step(number: int, rng: np.random.Generator) -> dict[str, torch.Tensor]:
             x, truth, quantified = batches(number, rng)
@@ -127,8 +127,10 @@ class Trainer:
             return terms
 
         seed, scratch, score = self.training.seed, self.training.scratch, self._score(network) if match else None
-        settings = {"steps": steps, "seed": seed, "scratch": scratch, "schedule": cosine(0.005, 0.05), "score": score}
-        return train(name, network, {"all": optimiser}, step, **settings)
+        optimisers, schedule = {"all": optimiser}, cosine(0.005, 0.05)
+        return train(
+            name, network, optimisers, step, steps=steps, seed=seed, scratch=scratch, schedule=schedule, score=score
+        )
 
     def _score(self, network: Network) -> Callable[[], float] | None:
         """The share of the measured validation spectra that are called exactly right, if there are any."""

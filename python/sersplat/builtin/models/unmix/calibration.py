@@ -54,19 +54,11 @@ class Calibration:
     @classmethod
     def _from_standards(cls, fitter: Fitter, standards: Mixtures, internal: InternalStandard | None) -> Calibration:
         fitted, amounts, options = fitter.fit(standards.spectra), standards.amounts, fitter.options
-        if lost := [
-            name
-            for name, held, found in zip(
-                standards.substances,
-                amounts.any(axis=0),
-                ((fitted.signal > 2 * fitted.error) & (amounts > 0)).any(axis=0),
-                strict=True,
-            )
-            if held and not found
-        ]:
-            raise InputError(
-                f"{lost[0]!r} is not found in any standard said to hold it: check its amounts and reference"
-            )
+        used = np.any(amounts, axis=0)
+        found = ((fitted.signal > 2 * fitted.error) & (amounts > 0)).any(axis=0)
+        if len(lost := np.flatnonzero(used & ~found)):
+            name = standards.substances[lost[0]]
+            raise InputError(f"{name!r} is not found in any standard said to hold it: check its amounts and reference")
         totals = amounts.sum(axis=1)
         filled = totals > 0
         closed = (amounts > 0).sum(axis=1).max() > 1 and np.ptp(totals[filled]) <= CONSTANT_SUM * totals.max()
@@ -74,12 +66,13 @@ class Calibration:
             options.fractions is None and closed and not internal and standards.unit in ("", "%", FRACTION)
         ):
             total = totals[filled].mean()
-            unit = standards.unit or {1: FRACTION, 100: "%"}.get(float(f"{total:.2g}"), f"parts of {total:g}")  # type: ignore[call-overload]
+            unit = standards.unit or {1.0: FRACTION, 100.0: "%"}.get(float(f"{total:.2g}"), f"parts of {total:g}")
             estimated = bool(np.any(fitter.library.metadata.get("estimated", False)))
             rule = Fractions.fit(amounts[filled], fitted.signal[filled], estimated)
-            return cls(rule, [unit if held else "" for held in amounts.any(axis=0)], None, 1.0)
+            return cls(rule, [unit if held else "" for held in used], None, 1.0)
 
-        gain, level = np.ones(len(amounts)), 1.0
+        gain: Floats = np.ones(len(amounts))
+        level = 1.0
         if internal:
             signal, amount = internal.signal(standards.spectra, fitted)[0], 1.0
             # Where the table says how much of it each standard held, that may vary.
@@ -94,7 +87,7 @@ class Calibration:
             gain, level = signal / typical, typical * amount
         columns = zip(amounts.T, fitted.signal.T / gain, fitted.error.T / gain, strict=True)
         table = np.array([Curve.fit(*column) for column in columns])
-        return cls(Curves(table), [standards.unit if held else "" for held in amounts.any(axis=0)], internal, level)
+        return cls(Curves(table), [standards.unit if held else "" for held in used], internal, level)
 
     @property
     def relative(self) -> bool:

@@ -47,9 +47,11 @@ class Fitted:
 
     @classmethod
     def empty(cls, count: int, substances: int) -> Fitted:
-        zeros, unknown = np.zeros((3, count, substances)), np.full((3, count, substances), np.nan)
-        flags = np.ones((count, substances), bool), np.zeros(count, bool)
-        return cls(*zeros[:2], *unknown[:2], zeros[2], unknown[2], *flags, *np.zeros((3, count)), {}, {})
+        shape = count, substances
+        arrays: dict[str, Any] = {name: np.zeros(shape) for name in ("probability", "signal", "share")}
+        arrays |= {name: np.full(shape, np.nan) for name in ("error", "limit", "share_limit")}
+        arrays |= {name: np.zeros(count) for name in ("blank", "unexplained", "foreign")}
+        return cls(**arrays, searched=np.ones(shape, bool), has_signal=np.zeros(count, bool), bands={}, rivals={})
 
 
 class Fitter:

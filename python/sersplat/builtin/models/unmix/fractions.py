@@ -26,7 +26,7 @@ class Fractions:
     @classmethod
     def fit(cls, amounts: Floats, signals: Floats, estimated: bool) -> Fractions:
         """`estimated` says that the references came from these very standards, which flatters their fit."""
-        total, held = amounts.sum(axis=1).mean(), amounts.any(axis=0)
+        total, held = amounts.sum(axis=1).mean(), np.any(amounts, axis=0)
         true, signals = amounts[:, held] / amounts.sum(axis=1, keepdims=True), signals[:, held].clip(0)
         distinct, blends = np.unique(true, axis=0, return_inverse=True)
         power = _power(true, signals, len(distinct) * (held.sum() - 1))

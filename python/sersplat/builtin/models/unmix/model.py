@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ from sersplat.builtin.models.unmix.decompose import decompose
 from sersplat.builtin.models.unmix.fitter import Fitted, Fitter
 from sersplat.builtin.models.unmix.matrix import matrix_of
 from sersplat.builtin.models.unmix.options import UnmixOptions
-from sersplat.plugin import Bools, Chain, Evidence, Fit, Library, Mixtures, Model, Spectra, State, Training, warn
+from sersplat.plugin import Bools, Chain, Evidence, Fit, Floats, Library, Model, Spectra, State, Training, warn
 
 
 class Unmix(Model):
@@ -29,22 +30,23 @@ class Unmix(Model):
         return ["despike"]
 
     def fit(self, training: Training) -> None:
-        library, standards = training.references, training.standards
+        library = training.references
+        standards, validation = (
+            known and replace(known, spectra=training.view(known.spectra))
+            for known in (training.standards, training.validation)
+        )
         self.fitter = Fitter(library, self.options)
-        if standards:
-            standards = Mixtures(
-                training.view(standards.spectra), standards.substances, standards.amounts, standards.unit
-            )
-            if matrix := matrix_of(standards, self.fitter):
-                self.fitter = Fitter(Library(*library.parts, matrix).ordered(library.substances), self.options)
+        if standards and (matrix := matrix_of(standards, self.fitter)):
+            self.fitter = Fitter(Library(*library.parts, matrix).ordered(library.substances), self.options)
         if flat := [name for name, size in zip(library.substances, self.fitter.whole.sizes, strict=False) if not size]:
             warn(f"{', '.join(flat[:5])}: the references have no bands beyond the blank's, so these cannot be found")
         self.calibration = Calibration.fit(self.fitter, standards)
-        self.crosstalk = Crosstalk.fit(self.fitter, standards)
+        self.crosstalk = Crosstalk.fit(self.fitter, standards or validation)
 
     def state(self) -> State:
         """The references as they were seen, and not what is derived from them for each range."""
-        library, tensors = self.fitter.library, {}
+        library = self.fitter.library
+        tensors: dict[str, Floats] = {}
         for place, part in enumerate(library.parts):
             tensors |= {f"intensities{place}": part.intensities, f"shifts{place}": part.shifts}
         stored: dict[str, Any] = {"substances": library.substances, "names": [part.names for part in library.parts]}
@@ -96,8 +98,8 @@ class Unmix(Model):
     def _notes(self, fitted: Fitted, unknown: Bools) -> dict[str, NDArray[Any]]:
         names = self.fitter.library.substances
         bands, rivals = np.full((2, len(unknown)), "", dtype=object)
-        for row in np.flatnonzero(unknown):
-            bands[row] = ";".join(f"{shift:.0f}" for shift in fitted.bands.get(int(row), ()))
+        for row in np.flatnonzero(unknown).tolist():
+            bands[row] = ";".join(f"{shift:.0f}" for shift in fitted.bands.get(row, ()))
         for row, pairs in fitted.rivals.items():
             rivals[row] = "; ".join(sorted(" or ".join(sorted(names[k] for k in pair)) for pair in pairs))
         return {"leftover_bands": bands, "confused_with": rivals}

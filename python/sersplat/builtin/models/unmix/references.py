@@ -47,9 +47,10 @@ class Prepared:
             profiles[:-1] -= held * profiles[-1]
 
         self.strengths = np.ones(len(rows))
-        spreads, modes = np.zeros_like(shapes), [np.empty((0, shapes.shape[1]))] * len(shapes)
+        spreads = np.zeros_like(shapes)
+        modes: list[Floats] = [np.empty((0, shapes.shape[1]))] * len(shapes)
         noise = np.median(np.square(shapes[:, grid.levels[0]]), axis=1, keepdims=True) / 0.455 + spreads
-        for row in np.flatnonzero((counts > 1) & (whole > 0)):
+        for row in np.flatnonzero((counts > 1) & (whole > 0)).tolist():
             own, basis = members[row], shapes[sorted({row, len(shapes) - 1})]
             self.strengths[own], deviations = self._deviations(coefficients[own] / whole[row], known[own], basis)
             modes[row], spreads[row] = self._modes(deviations)

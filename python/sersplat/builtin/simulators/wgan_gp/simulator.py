@@ -131,7 +131,8 @@ class WganGp(Simulator):
         known = self.arrays["amounts"]
         sets = np.unique(known > 0, axis=0, return_inverse=True)[1].ravel()
         order, first = np.argsort(sets, kind="stable"), rng.integers(len(known), size=count)
-        second = order[rng.integers(*(np.searchsorted(sets[order], sets[first], side) for side in ("left", "right")))]
+        start, stop = (np.searchsorted(sets[order], sets[first] + beyond) for beyond in (0, 1))
+        second = order[rng.integers(start, stop)]
         amounts = known[first] + np.maximum(rng.uniform(-1, 1, (count, 1)), 0) * (known[second] - known[first])
         if self.options.source == "standards":  # which seldom lack anything: a model must also see absence
             amounts *= rng.random(amounts.shape) >= LEFT_OUT
