@@ -9,6 +9,7 @@ from sersplat.builtin.models.unmix.grid import Grid
 from sersplat.plugin import Bools, Floats, Library
 
 MOST_MODES = 3
+REPLICATES_A_MODE = 10
 NOISE_MODE = 1.5  # times the largest mode that noise alone would give
 MODE_NOISE = 4  # a mode is used at several times its size, and so is what noise the filter leaves in it
 IN_RANGE = 0.1  # of a reference's size; with less of it in range, it is not looked for
@@ -115,7 +116,7 @@ class Prepared:
         powers, vectors = np.linalg.eigh(white @ white.T if wide else white.T @ white)
         # Marchenko and Pastur's upper edge.
         edge = (1 + np.sqrt(np.count_nonzero(scatter > 1e-9) / (len(deviations) - 1))) ** 2
-        kept = np.flatnonzero(powers > NOISE_MODE * edge)[-MOST_MODES:]
+        kept = np.flatnonzero(powers > NOISE_MODE * edge)[::-1][: min(MOST_MODES, len(deviations) // REPLICATES_A_MODE)]
         scores = vectors[:, kept] if wide else white @ vectors[:, kept] / np.sqrt(powers[kept])
         modes = scores.T @ deviations
         return modes, self.grid.smooth(np.square(deviations - scores @ modes).sum(axis=0), 1)
