@@ -146,9 +146,9 @@ def blends() -> Iterator[str]:
     )
 
 
-def models(wanted: list[str] | None, steps: int | None) -> Iterator[str]:
+def models(wanted: list[str] | None, names: list[str], steps: int | None) -> Iterator[str]:
     """`steps` cuts short the RS-MLP paper's recipe, which is meant for a GPU."""
-    every = tasks(["identity", "blanks"])
+    every = tasks(names)
     rows = [["Textbook", *(shown(task, by_textbook(task).figure) for task in every)]]
     for name, training in MODELS.items():
         if name == "RS-MLP paper" and steps:
@@ -162,12 +162,13 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=["default"])
     parser.add_argument("--models", nargs="+", help="the columns of `models` to run (default: all)")
+    parser.add_argument("--tasks", nargs="+", default=["identity", "blanks"], help="its rows: tasks or judges")
     parser.add_argument("--paper-steps", type=int, help="training steps of the RS-MLP paper's recipe in `models`")
     arguments = parser.parse_args()
     parts: dict[str, Callable[[], Iterator[str]]] = {
         part.__name__: part for part in (default, held_out, unknowns, pooling, blends)
     }
-    parts["models"] = partial(models, arguments.models, arguments.paper_steps)
+    parts["models"] = partial(models, arguments.models, arguments.tasks, arguments.paper_steps)
     warnings.simplefilter("ignore", SersplatWarning)
     for name in arguments.parts:
         for text in parts[name]():

@@ -5,7 +5,6 @@ use std::io::Write;
 /// One cell. A number is written in the fewest digits that read back to the same value.
 #[derive(Clone, Copy)]
 pub enum Cell<'a> {
-    Empty,
     Single(f32),
     Double(f64),
     Integer(i64),
@@ -23,7 +22,7 @@ pub fn push_row<'a>(out: &mut Vec<u8>, cells: impl Iterator<Item = Cell<'a>>, se
         match cell {
             Cell::Single(value) if !value.is_nan() => push_float(out, value),
             Cell::Double(value) if !value.is_nan() => push_float(out, value),
-            Cell::Empty | Cell::Single(_) | Cell::Double(_) => {}
+            Cell::Single(_) | Cell::Double(_) => {}
             Cell::Integer(value) => write!(out, "{value}").expect("a Vec takes any write"),
             Cell::Boolean(value) => out.extend_from_slice(if value { b"true" } else { b"false" }),
             Cell::Text(text) => push_text(out, text),

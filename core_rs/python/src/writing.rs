@@ -1,68 +1,81 @@
 //! `sersplat._core.writing`.
 
-use numpy::PyReadonlyArray1;
-use numpy::ndarray::ArrayView1;
+use numpy::PyReadonlyArray2;
+use numpy::ndarray::ArrayView2;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedStr;
 use pyo3::types::PyBytes;
 use sersplat_kernels::csv::{self, Cell};
+use sersplat_kernels::pool;
 
+/// Cells that one thread writes at a time.
+const PIECE: usize = 1 << 15;
+
+/// Numbers come as many columns in one array, because borrowing n views of one base takes n² steps.
 #[derive(FromPyObject)]
-enum Column<'py> {
-    Doubles(PyReadonlyArray1<'py, f64>),
-    Singles(PyReadonlyArray1<'py, f32>),
-    Integers(PyReadonlyArray1<'py, i64>),
-    Booleans(PyReadonlyArray1<'py, bool>),
+enum Columns<'py> {
+    Doubles(PyReadonlyArray2<'py, f64>),
+    Singles(PyReadonlyArray2<'py, f32>),
+    Integers(PyReadonlyArray2<'py, i64>),
+    Booleans(PyReadonlyArray2<'py, bool>),
     Texts(Vec<PyBackedStr>),
 }
 
-/// A column's length, and its cell in any row.
-type Cells<'a> = (usize, Box<dyn Fn(usize) -> Cell<'a> + Sync + 'a>);
+/// The numbers of rows and of columns, and the cell at any place.
+type Cells<'a> = (
+    (usize, usize),
+    Box<dyn Fn(usize, usize) -> Cell<'a> + Sync + 'a>,
+);
 
-impl Column<'_> {
+impl Columns<'_> {
     fn cells(&self) -> Cells<'_> {
-        fn of<'a, T: Copy + Sync>(view: ArrayView1<'a, T>, cell: fn(T) -> Cell<'a>) -> Cells<'a> {
-            (view.len(), Box::new(move |row| cell(view[row])))
+        fn of<'a, T: Copy + Sync>(view: ArrayView2<'a, T>, cell: fn(T) -> Cell<'a>) -> Cells<'a> {
+            (
+                view.dim(),
+                Box::new(move |row, column| cell(view[(row, column)])),
+            )
         }
         match self {
             Self::Doubles(array) => of(array.as_array(), Cell::Double),
             Self::Singles(array) => of(array.as_array(), Cell::Single),
             Self::Integers(array) => of(array.as_array(), Cell::Integer),
             Self::Booleans(array) => of(array.as_array(), Cell::Boolean),
-            Self::Texts(texts) => (texts.len(), Box::new(|row| Cell::Text(&texts[row]))),
+            Self::Texts(texts) => ((texts.len(), 1), Box::new(|row, _| Cell::Text(&texts[row]))),
         }
     }
 }
 
-/// `rows` lines of CSV. A column that is `None` is empty.
+/// `rows` lines of CSV.
 #[pyfunction]
 fn csv_rows<'py>(
     py: Python<'py>,
-    columns: Vec<Option<Column<'py>>>,
+    columns: Vec<Columns<'py>>,
     rows: usize,
     separator: char,
 ) -> PyResult<Bound<'py, PyBytes>> {
     let separator =
         u8::try_from(separator).map_err(|error| PyValueError::new_err(error.to_string()))?;
-    let columns: Vec<_> = columns
-        .iter()
-        .map(|column| column.as_ref().map(Column::cells))
-        .collect();
-    if columns.iter().flatten().any(|(length, _)| *length != rows) {
+    let columns: Vec<_> = columns.iter().map(Columns::cells).collect();
+    if columns.iter().any(|((length, _), _)| *length != rows) {
         return Err(PyValueError::new_err(
             "the columns of a table differ in length",
         ));
     }
-    let mut out = Vec::new();
-    py.detach(|| {
-        for row in 0..rows {
+    let width: usize = columns.iter().map(|((_, width), _)| width).sum();
+    let step = PIECE.div_ceil(width.max(1));
+    let piece = |(): &mut (), first: usize| {
+        let mut out = Vec::new();
+        for row in first..rows.min(first + step) {
             let cells = columns
                 .iter()
-                .map(|column| column.as_ref().map_or(Cell::Empty, |(_, cell)| cell(row)));
+                .flat_map(|((_, width), cell)| (0..*width).map(move |column| cell(row, column)));
             csv::push_row(&mut out, cells, separator);
         }
-    });
+        out
+    };
+    let out =
+        py.detach(|| pool::map((0..rows).step_by(step), 100 * rows * width, || (), piece).concat());
     Ok(PyBytes::new(py, &out))
 }
 

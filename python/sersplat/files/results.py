@@ -11,6 +11,8 @@ from sersplat.data.result import COLUMNS, FIGURES, NOTES, Result
 from sersplat.errors import InputError
 from sersplat.files.tables import read_table, write_table
 
+TEXTS = ("sample", "substance", "unit", "flags", *NOTES)
+
 
 def save_result(result: Result, path: str | PathLike[str], all: bool) -> None:
     if Path(path).suffix.lower() == ".html":
@@ -22,10 +24,10 @@ def save_result(result: Result, path: str | PathLike[str], all: bool) -> None:
 
 
 def read_result(path: str | PathLike[str]) -> Result:
-    table = read_table(Path(path))
+    table = read_table(Path(path), TEXTS)
     if missing := [key for key in ("sample", "substance", "present") if key not in table]:
         raise InputError(f"{path}: no column {missing[0]!r}: give a table that `sersplat analyze --output` wrote")
-    text = {key: _text(table, key) for key in ("sample", "substance", "present", "unit", "flags", *NOTES)}
+    text = {key: _text(table, key) for key in ("present", *TEXTS)}
     samples = {name: row for row, name in enumerate(dict.fromkeys(text["sample"]))}
     substances = {name: column for column, name in enumerate(filter(None, dict.fromkeys(text["substance"])))}
     rows = np.array([samples[name] for name in text["sample"]], dtype=np.intp)
@@ -42,7 +44,8 @@ def read_result(path: str | PathLike[str]) -> Result:
         """By sample where all of each sample's rows agree, else by sample and substance."""
         return values[first] if (values == values[first][rows]).all() else grid(values, empty)[:, :-1]
 
-    raised = [set(cell.split(";")) - {""} for cell in text["flags"]]
+    raised = {cell: set(cell.split(";")) - {""} for cell in set(text["flags"])}
+    flags = {flag: [flag in raised[cell] for cell in text["flags"]] for flag in set().union(*raised.values())}
     units = {name: unit for name, unit in zip(text["substance"], text["unit"], strict=True) if unit}
     figures: dict[str, Any] = {key: grid(_numbers(table, key, path), np.nan)[:, :-1] for key in FIGURES}
     return Result(
@@ -51,7 +54,7 @@ def read_result(path: str | PathLike[str]) -> Result:
         present=grid(np.array([cell.lower() in ("true", "1") for cell in text["present"]], bool), False)[:, :-1],
         units=[units.get(name, "") for name in substances],
         unexplained=_numbers(table, "unexplained", path)[first],
-        flags={flag: placed(np.array([flag in cell for cell in raised]), False) for flag in set().union(*raised)},
+        flags={flag: placed(np.array(mask), False) for flag, mask in flags.items()},
         notes={key: placed(text[key], "") for key in NOTES if key in table},
         metadata={key: column[first] for key, column in table.items() if key not in (*COLUMNS, *NOTES)},
         **figures,
@@ -59,11 +62,15 @@ def read_result(path: str | PathLike[str]) -> Result:
 
 
 def _text(table: dict[str, NDArray[Any]], key: str) -> NDArray[Any]:
-    cells = table.get(key, [""] * len(table["sample"]))
-    return np.array(["" if cell is None or cell != cell else str(cell) for cell in cells], dtype=object)
+    cells = table.get(key, np.full(len(table["sample"]), "", object))
+    if cells.dtype == object:
+        return cells
+    return np.array(["" if cell != cell else str(cell) for cell in cells.tolist()], dtype=object)
 
 
 def _numbers(table: dict[str, NDArray[Any]], key: str, path: str | PathLike[str]) -> NDArray[np.float64]:
+    if key in table and table[key].dtype.kind == "f":
+        return table[key]
     try:
         return np.array([cell or "nan" for cell in _text(table, key)], dtype=np.float64)
     except ValueError as error:

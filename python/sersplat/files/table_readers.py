@@ -69,7 +69,12 @@ def sheets(path: Path) -> Iterator[tuple[str, Iterator[list[Any]]]]:
 
 
 def _by_column(rows: Iterable[list[Any]]) -> Cells:
-    filled = [row for row in rows if row]
-    if len({len(row) for row in filled}) > 1:
-        raise ValueError("its rows differ in length")
-    return {str(name): cells for name, *cells in zip(*filled, strict=True)}
+    filled = filter(None, rows)
+    header = next(filled, [])
+    # One flat list, since millions of small ones keep the garbage collector busy.
+    cells: list[Any] = []
+    for row in filled:
+        if len(row) != len(header):
+            raise ValueError("its rows differ in length")
+        cells += row
+    return {str(name): cells[place :: len(header)] for place, name in enumerate(header)}

@@ -49,15 +49,20 @@ def write_csv(path: Path, chunks: Iterable[Columns]) -> None:
             names.update(dict.fromkeys(chunk))
             if not blocks:
                 start = file.write(header())
-            columns = [_escaped(chunk[name]) if name in chunk else None for name in names]
-            blocks.append((file.write(writing.csv_rows(columns, _length(chunk), separator)), len(names)))
+            empty = np.full(_length(chunk), np.nan)
+            columns = _grouped(chunk.get(name, empty) for name in names)
+            blocks.append((file.write(writing.csv_rows(list(columns), len(empty), separator)), len(names)))
     if blocks and blocks[0][1] < len(names):
         _widen_csv(path, start, header(), [(size, separator * (len(names) - width)) for size, width in blocks])
 
 
-def _escaped(column: NDArray[Any]) -> NDArray[Any] | list[str]:
-    if column.dtype != object:
-        return column
+def _grouped(columns: Iterable[NDArray[Any]]) -> Iterator[NDArray[Any] | list[str]]:
+    """Neighbouring numbers of one type as one array."""
+    for dtype, run in groupby(columns, key=lambda column: column.dtype):
+        yield from map(_escaped, run) if dtype.hasobject else [np.array(list(run)).T]
+
+
+def _escaped(column: NDArray[Any]) -> list[str]:
     cells = column.tolist()
     joined = "\0" + "\0".join(cells)
     if any(sign in joined and f"\0{sign}" in joined for sign in "'=+-@\t\r"):

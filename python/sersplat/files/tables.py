@@ -85,10 +85,10 @@ def _texts(cells: list[Any]) -> NDArray[Any]:
 def _typed(cells: list[Any]) -> NDArray[Any]:
     first = next((cell for cell in cells if cell not in ("", None)), None)
     if str(first).lower() in ("true", "false"):
-        words = [table_writers.spelled(cell).lower() for cell in cells]
-        if set(words) <= {"true", "false", ""}:
-            return np.array(words) == "true"
+        words = {cell: table_writers.spelled(cell).lower() for cell in set(cells)}
+        if set(words.values()) <= {"true", "false", ""}:
+            return np.array([words[cell] == "true" for cell in cells])
     try:
-        return np.array([np.nan if cell in ("", None) else float(cell) for cell in cells], dtype=np.float64)
+        return np.array([None if cell == "" else cell for cell in cells], dtype=np.float64)
     except (TypeError, ValueError):
         return _texts(cells)

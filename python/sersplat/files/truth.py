@@ -65,15 +65,15 @@ def _truth(columns: Columns, separator: str) -> Truth:
     _check_distinct([name_key(name) for name in substances], "substance")
 
     cells = [cell for row in zip(*columns.values(), strict=True) for cell in row]
-    parts = [(_ANSWERS.get(cell.lower()) or _amount(cell)) for cell in cells]
-    values, _ = core.numbers([part if isinstance(part, str) else part[0] for part in parts], separator, None)
+    parts = {cell: _amount(_ANSWERS.get(cell.lower(), cell)) for cell in set(cells)}
+    values, _ = core.numbers([parts[cell][0] for cell in cells], separator, None)
     if not (values >= 0).all() or np.isinf(values).any():
         row, column = divmod(int(np.argmin((values >= 0) & np.isfinite(values))), len(substances))
         raise InputError(
             f"{samples[row]!r} has {cells[row * len(substances) + column]!r} of {substances[column]!r}: "
             "write an amount of 0 or more, or true or false. If it is not known, delete the sample's row"
         )
-    units |= {unit for _, unit in labels} | {part[1] for part in parts if not isinstance(part, str)}
+    units |= {unit for _, unit in labels} | {unit for _, unit in parts.values()}
     units = {unit.replace("μ", "µ") for unit in units if unit}
     if len(units) > 1:
         raise InputError(f"it mixes the units {' and '.join(sorted(units))}: give every amount in one")
