@@ -20,9 +20,8 @@ from sersplat.cli.simulate import write_simulated
 from sersplat.files.spectra_table import write_spectra
 
 SERSPLAT = [sys.executable, "-m", "sersplat"]
-SUBSTANCES, MANY, DISTINCT = 10, 20_000, 2000
-SHAPES = {"1 × 1,000": (1, 1000), "20,000 × 1,000": (MANY, 1000), "200,000 × 100": (10 * MANY, 100)}
-SHAPES["1,000 × 20,000"] = (1000, MANY)
+SUBSTANCES, DISTINCT = 10, 2000
+SHAPES = ((1, 1000), (20_000, 1000), (20_000, 200), (1000, 20_000))
 JOBS = (
     "analyze samples.csv -l library.csv",
     *(f"analyze samples.csv -l library.csv -o out.{ending}" for ending in ("json", "parquet", "xlsx", "csv")),
@@ -67,7 +66,7 @@ def cold(folder: Path) -> Iterator[str]:
 
 def each(folder: Path) -> Iterator[str]:
     columns = []
-    for count, points in SHAPES.values():
+    for count, points in SHAPES:
         library = library_of(SUBSTANCES, points)
         write_spectra(folder / "library.csv", library.parts, label="substance")
         mixtures = mixtures_of(library, count)
@@ -76,7 +75,8 @@ def each(folder: Path) -> Iterator[str]:
         columns.append([f"{timed([*SERSPLAT, *job.split()], folder)[0]:.2f}" for job in JOBS])
         (folder / "samples.csv").unlink()
         (folder / "truth.csv").unlink()
-    yield table(["Seconds for spectra × points", *SHAPES], zip((f"`{job}`" for job in JOBS), *columns, strict=True))
+    shapes = (f"{count:,} × {points:,}" for count, points in SHAPES)
+    yield table(["Seconds for spectra × points", *shapes], zip((f"`{job}`" for job in JOBS), *columns, strict=True))
 
 
 def million(folder: Path) -> Iterator[str]:

@@ -15,16 +15,11 @@ from playwright.sync_api import sync_playwright
 
 import sersplat
 from benchmarks.common import hardware, table
+from benchmarks.simulated import bands
 from sersplat.report.analysis import Report
 
-SHIFTS = np.linspace(400, 1800, 1000)
+SHIFTS = np.linspace(400, 1900, 1000)
 WIDTH, CHUNK = 400, 2000
-
-
-def references(substances, rng):
-    """Eight Lorentzian bands each."""
-    centres, heights = rng.uniform(450, 1750, (8, substances, 1)), rng.uniform(100, 1000, (8, substances, 1))
-    return (heights / (1 + ((SHIFTS - centres) / 7) ** 2)).sum(axis=0)
 
 
 def chunks(pure, count, rng):
@@ -40,7 +35,7 @@ def chunks(pure, count, rng):
 def write(path, substances, count):
     """The seconds spent on the report, without the analysis."""
     rng = np.random.default_rng(0)
-    pure = references(substances, rng)
+    pure = 1000 * bands(substances, SHIFTS, rng)
     names = [f"substance {number}" for number in range(substances)]
     library = sersplat.Library(sersplat.Spectra(rng.normal(pure + 200, 2), SHIFTS, names, {"amount": 10, "unit": "µM"}))
     report, seconds = Report(path), 0.0

@@ -9,13 +9,15 @@ import sys
 import tomllib
 from collections import defaultdict
 from dataclasses import replace
+from itertools import cycle
 from pathlib import Path
 
 import numpy as np
 
 import sersplat
-from benchmarks.common import SHARED, table
-from sersplat import Library, Mixtures, Spectra
+from benchmarks.common import table
+from benchmarks.tasks import each_blend_left_out, known, references
+from sersplat import Library, Spectra
 from sersplat.builtin.simulators.compositions import table_one
 from sersplat.builtin.simulators.stock import above_baseline
 
@@ -28,8 +30,7 @@ TEST_SEED = 1000
 
 
 def measured_set():
-    folder = SHARED / "data" / "simulants"
-    return replace(Mixtures.read(folder / "standards.csv", folder / "standard-amounts.csv"), unit="fraction")
+    return replace(known("simulants", standards=True), unit="fraction")
 
 
 def replicate_noise(measured):
@@ -96,8 +97,8 @@ def judged(method, test):
 
 
 def nnls_fractions(library, spectra):
-    references = Spectra(library.means, library.spectra.shifts).on(spectra.shifts).intensities
-    return normalised(sersplat.nnls(references, spectra.intensities)[0])
+    means = Spectra(library.means, library.spectra.shifts).on(spectra.shifts).intensities
+    return normalised(sersplat.nnls(means, spectra.intensities)[0])
 
 
 def plain_nnls(library, test):
@@ -200,7 +201,7 @@ def paper(arguments):
 
 def table2(arguments):
     print("Simulated spectra of 15 chemicals, 500 of each size", flush=True)
-    decoys = Library.read(SHARED / "data" / "chemicals" / "decoys.csv")
+    decoys = references("chemicals/decoys.csv")
     library = Library(Spectra(decoys.means[:15], decoys.spectra.shifts, decoys.substances[:15], {"amount": 1.0}))
     options = CLEAN | {"noise": 0.01, "baseline": 1, "trace": 0}
     models = {
@@ -229,18 +230,15 @@ def table2(arguments):
 def blends(arguments):
     """Each blend in turn is left out of the references and the fine-tuning. The seeds take turns."""
     print("Measured spectra: 10 blends of 10, one blend left out at a time", flush=True)
-    measured, found = measured_set(), defaultdict(list)
-    for place, blend in enumerate(np.unique(measured.amounts, axis=0)):
-        held = (measured.amounts == blend).all(axis=1)
-        rest, test = (
-            replace(measured, spectra=measured.spectra[r], amounts=measured.amounts[r]) for r in (~held, held)
-        )
-        library, seed = sersplat.estimate_library(rest), arguments.seeds[place % len(arguments.seeds)]
-        found["rs_mlp"].append(train(arguments, library, ["rs_mlp"], {}, seed, standards=rest).analyze(test.spectra))
-        found["NNLS"].append(nnls_fractions(library, test.spectra))
-        found["truth"].append(test.amounts)
-        print(blend, found["rs_mlp"][-1].amount.mean(axis=0), found["NNLS"][-1].mean(axis=0), file=sys.stderr)
-    result, fractions, truth = sersplat.Result.concat(found["rs_mlp"]), *map(np.vstack, (found["NNLS"], found["truth"]))
+    seeds = cycle(arguments.seeds)
+
+    def answers(standards, spectra):
+        library = sersplat.estimate_library(standards)
+        method = train(arguments, library, ["rs_mlp"], {}, next(seeds), standards=standards)
+        return method.analyze(spectra), nnls_fractions(library, spectra)
+
+    found, truth = each_blend_left_out(measured_set(), answers)
+    result, fractions = sersplat.Result.concat([ours for ours, _ in found]), np.vstack([plain for _, plain in found])
     covered = (result.amount_low <= truth) & (truth <= result.amount_high)
     yield "blends", "rs_mlp", scores(result.present, result.amount, truth) | {"coverage %": 100 * covered.mean()}
     yield "blends", "NNLS", scores(fractions > 0.001, fractions, truth)

@@ -9,7 +9,8 @@ from pathlib import Path
 import numpy as np
 
 import sersplat
-from benchmarks.common import SHARED, table
+from benchmarks.common import table
+from benchmarks.tasks import known, references
 from sersplat import demo
 
 PAPER = Path(__file__).resolve().parents[1] / "configs" / "two-stage-paper.toml"
@@ -32,9 +33,9 @@ def with_network(trained, library, plugins, **settings):
 def plain_nnls(library, spectra):
     """Mean references and a constant, fitted to the raw spectra. Present above 4 % of the signal."""
     blank = library.blanks.intensities.mean(axis=0)
-    references = library.means - blank
-    weights = sersplat.nnls(np.vstack([references, blank, np.ones_like(blank)]), spectra.intensities)[0]
-    signals = weights[:, : len(references)] * np.linalg.norm(references, axis=1)
+    bands = library.means - blank
+    weights = sersplat.nnls(np.vstack([bands, blank, np.ones_like(blank)]), spectra.intensities)[0]
+    signals = weights[:, : len(bands)] * np.linalg.norm(bands, axis=1)
     return signals > NNLS_CUT * signals.sum(axis=1, keepdims=True)
 
 
@@ -87,9 +88,8 @@ def simulated(seeds):
 def measured():
     figures = {}
     for name in SETS:
-        folder = SHARED / "data" / name
-        library = sersplat.Library.read(folder / "library.csv")
-        samples = sersplat.Mixtures.read(folder / "samples.csv", folder / "truth.csv").over(library.substances)
+        library = references(f"{name}/library.csv")
+        samples = known(name).over(library.substances)
         default = sersplat.train(library, ["two_stage"])
         mixed = sersplat.train(library, ["two_stage"], options={"evidence_net": {"mixtures": 0.75}}, audit=False)
         methods = {

@@ -10,7 +10,7 @@ from sersplat.cli.messages import say
 
 
 def demo(
-    folder: Annotated[Path, Argument(metavar="[DIR]", help="Where the example files go.")] = Path("sersplat-demo"),
+    folder: Annotated[Path, Argument(metavar="DIR", help="Where the example files go.")] = Path("sersplat-demo"),
 ) -> None:
     """Simulate three pesticides, analyse their mixtures beside the truth, and write a report.
 

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 
 def library(
-    paths: Annotated[list[Path], typer.Argument(metavar="PATH...", help="Tables, or folders of substances.")],
+    paths: Annotated[list[Path], typer.Argument(metavar="PATH", help="Tables, or folders of substances.")],
     laser: options.Laser = None,
 ) -> None:
     """List a library's substances, and point out outliers, likely mislabels and pairs too alike to tell apart."""

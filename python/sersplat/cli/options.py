@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from sersplat.files.reading import Source
     from sersplat.pipeline.settings import Settings
 
-SpectraPaths = Annotated[list[Path], Argument(metavar="SPECTRA...", help="Files or folders of spectra.")]
+SpectraPaths = Annotated[list[Path], Argument(metavar="SPECTRA", help="Files or folders of spectra.")]
 LibraryPaths = Annotated[
     list[Path] | None,
     Option("--library", "-l", metavar="PATH", help="References: a table, or a folder of substances. Repeatable."),
@@ -33,9 +33,7 @@ Assignments = Annotated[
 Seed = Annotated[int | None, Option("--seed", metavar="N", help="For training and simulation. [default: 0]")]
 Device = Annotated[str, Option("--device", metavar="auto|cpu|cuda", help="Where networks run.")]
 Threads = Annotated[int | None, Option("--threads", metavar="N", min=1, max=1024, help="[default: every core]")]
-Laser = Annotated[
-    float | None, Option("--laser", metavar="NM", min=100, max=2000, help="The laser line, for axes in nanometres.")
-]
+Laser = Annotated[float | None, Option("--laser", metavar="NM", help="The laser line, for axes in nanometres.")]
 Standards = Annotated[
     list[Path] | None, Option("--standards", metavar="SPECTRA", help="Known mixtures. Needs --amounts. Repeatable.")
 ]

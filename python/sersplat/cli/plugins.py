@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 
 def plugins(
-    name: Annotated[str | None, typer.Argument(metavar="[NAME]", help="Show this plugin's options.")] = None,
+    name: Annotated[str | None, typer.Argument(metavar="NAME", help="Show this plugin's options.")] = None,
     as_json: Annotated[bool, typer.Option("--json", help="As JSON, with each plugin's options.")] = False,
 ) -> None:
     """List the installed plugins, or one plugin's options and defaults.

@@ -36,7 +36,7 @@ def train(
     """
     from sersplat import api
     from sersplat.files.atomic import atomic_path
-    from sersplat.files.method_file import method_bytes
+    from sersplat.pipeline.method_file import method_bytes
 
     if not library and not standards:
         raise UsageError("give --library PATH, or --standards SPECTRA with --amounts TABLE")

@@ -19,8 +19,8 @@ from sersplat import kernels
 from sersplat.data.spectra import Spectra
 from sersplat.errors import PluginError, SersplatError
 from sersplat.files.loading import Loader
-from sersplat.files.method_file import method_bytes
 from sersplat.pipeline.method import Method
+from sersplat.pipeline.method_file import method_bytes
 from sersplat.plugin.kinds import Reader
 
 # Plugins need not be thread-safe, and catching warnings is not, so a worker does one task at a time on all its threads.

@@ -59,7 +59,8 @@ def write_csv(path: Path, chunks: Iterable[Columns]) -> None:
 def _grouped(columns: Iterable[NDArray[Any]]) -> Iterator[NDArray[Any] | list[str]]:
     """Neighbouring numbers of one type as one array."""
     for dtype, run in groupby(columns, key=lambda column: column.dtype):
-        yield from map(_escaped, run) if dtype.hasobject else [np.array(list(run)).T]
+        alike = list(run)
+        yield from map(_escaped, alike) if dtype.hasobject else [np.array(alike).T]
 
 
 def _escaped(column: NDArray[Any]) -> list[str]:

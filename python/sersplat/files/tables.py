@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from sersplat.errors import InputError, UsageError
 from sersplat.files import table_readers, table_writers
-from sersplat.files.atomic import atomic_path, check_output
+from sersplat.files.atomic import atomic_path
 from sersplat.files.folders import AnyPath
 from sersplat.files.spool import Columns
 
@@ -29,12 +29,6 @@ def output_suffix(path: AnyPath, allowed: Collection[str] = tuple(_FORMATS)) -> 
     if suffix not in allowed:
         raise UsageError(f"cannot write {path}: its name must end in one of {', '.join(allowed)}")
     return suffix
-
-
-def check_table(path: AnyPath, inputs: Iterable[AnyPath] = ()) -> None:
-    """Refuse now what `write_table` would refuse, before the work that makes the table."""
-    output_suffix(path)
-    check_output(path, inputs)
 
 
 def write_table(path: AnyPath, chunks: Iterable[Columns], inputs: Iterable[AnyPath] = ()) -> None:

@@ -12,7 +12,6 @@ from typing import Any
 
 import numpy as np
 
-from sersplat.cluster import spread
 from sersplat.data.evidence import Evidence
 from sersplat.data.explanation import Explanation, Fit
 from sersplat.data.library import Library
@@ -62,13 +61,13 @@ class Method:
         return self.provenance | {"plugins": {place: stage.describe() for place, stage in self.plan.stages.items()}}
 
     def save(self, path: str | PathLike[str]) -> None:
-        from sersplat.files.method_file import save_method
+        from sersplat.pipeline.method_file import save_method
 
         save_method(self, Path(path))
 
     @classmethod
     def load(cls, path: str | PathLike[str], device: str = "auto") -> Method:
-        from sersplat.files.method_file import load_method
+        from sersplat.pipeline.method_file import load_method
 
         return load_method(Path(path), device)
 
@@ -84,7 +83,7 @@ class Method:
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Copies, and those of joblib's workers, go through the plugins' state: their objects need not pickle."""
-        from sersplat.files.method_file import method_bytes
+        from sersplat.pipeline.method_file import method_bytes
 
         return Method.from_bytes, (method_bytes(self), self.model.device)
 
@@ -110,6 +109,8 @@ class Method:
         chunks = partial(self._prepared, samples, group_by, dilution)
         if scheduler is None:
             return map(self.judge, chunks(iter))
+        from sersplat.cluster import spread
+
         return spread(self, scheduler, chunks)
 
     def _prepared(

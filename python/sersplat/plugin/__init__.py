@@ -4,7 +4,7 @@ from sersplat.data.evidence import FRACTION, Calls, Evidence
 from sersplat.data.explanation import Explanation, Fit
 from sersplat.data.library import Library, name_key
 from sersplat.data.mixtures import Mixtures
-from sersplat.data.spectra import Bools, Floats, Spectra
+from sersplat.data.spectra import MAX_POINTS, Bools, Floats, Spectra
 from sersplat.errors import InputError, UsageError, warn
 from sersplat.files.atomic import atomic_path
 from sersplat.plugin.hooks import API_VERSION, Entry, hookimpl
@@ -15,6 +15,7 @@ from sersplat.plugin.training import Training
 __all__ = [
     "API_VERSION",
     "FRACTION",
+    "MAX_POINTS",
     "Bools",
     "Calls",
     "Chain",

@@ -6,8 +6,7 @@ from pathlib import Path
 from typing import ClassVar
 
 from sersplat import SersplatError
-from sersplat.data.spectra import MAX_POINTS
-from sersplat.plugin import InputError, Reader, Spectra
+from sersplat.plugin import MAX_POINTS, InputError, Reader, Spectra
 
 CHUNK_VALUES = 1 << 21
 

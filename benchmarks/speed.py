@@ -1,0 +1,35 @@
+"""Every timing in docs/performance.md. It takes about half an hour, on an otherwise idle machine.
+
+python -m benchmarks.speed
+"""
+
+import os
+import subprocess
+import sys
+
+from benchmarks.common import hardware
+from sersplat import kernels
+
+RUNS: list[tuple[str, dict[str, str]]] = [
+    ("analysis", {}),
+    ("commands", {}),
+    ("reading", {}),
+    ("inference", {}),
+    ("report", {}),
+    ("kernels", {}),
+]
+
+
+def main() -> None:
+    runs = [*RUNS, ("kernels", {"SERSPLAT_SIMD": "avx2"})] if kernels.simd_level() == "avx512" else RUNS
+    print(hardware())
+    failed = []
+    for name, environment in runs:
+        print(f"\n## {name}", *(f"{key}={value}" for key, value in environment.items()), "\n", flush=True)
+        if subprocess.run([sys.executable, "-m", f"benchmarks.{name}"], env=os.environ | environment).returncode:
+            failed.append(name)
+    sys.exit(f"failed, or missed a target: {', '.join(failed)}" if failed else 0)
+
+
+if __name__ == "__main__":
+    main()
