@@ -4,7 +4,7 @@ import pytest
 from synthetic import SHIFTS, changed, library, mixed, pure
 
 import sersplat
-from sersplat import Library, Result, Spectra
+from sersplat import Library, Result, Spectra, demo
 from sersplat.data.result import COLUMNS
 from sersplat.errors import InputError, UsageError
 
@@ -68,3 +68,23 @@ def test_frames_serve_as_samples_and_as_a_library():
     assert sersplat.analyze(mixed([[0, 1]]).to_frame(), references).present.tolist() == [[False, True, False, False]]
     with pytest.raises(InputError, match=r"sersplat\.Spectra\(intensities, shifts\)"):
         sersplat.analyze(np.ones((2, 9)), Library(*library().parts))
+
+
+@pytest.mark.parametrize(
+    "resaved",
+    [
+        lambda header, rows: [header.title().replace("_", " "), *rows],
+        lambda header, rows: ["My results", "", header, "  ", *rows, "," * header.count(",")],
+        lambda header, rows: [line.replace(",", ", ") for line in (header, *rows)],
+        lambda header, rows: [line.replace(",", ";").replace(".", ",") for line in (header, *rows)],
+    ],
+)
+def test_a_result_that_was_saved_again_reads_the_same(tmp_path, resaved):
+    result, path = sersplat.analyze(demo.samples(1).spectra, demo.library(2)), tmp_path / "result.csv"
+    result.save(path, all=True)
+    header, *rows = path.read_text(encoding="utf-8").splitlines()
+    path.write_text("\n".join(resaved(header, rows)), encoding="utf-8")
+    pd.testing.assert_frame_equal(Result.read(path).to_frame(all=True), result.to_frame(all=True))
+    path.write_text(header)
+    with pytest.raises(InputError, match="no rows"):
+        Result.read(path)

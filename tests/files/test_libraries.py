@@ -43,14 +43,29 @@ def test_a_folder_has_a_file_or_a_subfolder_for_each_substance(tmp_path):
         (table("columns", ["rep 1", "rep 2", "rep 3"]), ["urea"]),
         (table("columns", ["urea_1", "urea_2", "urea_3"]), ["urea"]),
         (table("matrix", "abc"), ["urea"]),
+        (table("rows", ["day 1", "day 1", "Day 2"]).replace("Sample", "Taken"), ["urea"]),
         (table("columns", ["PCB 28", "PCB 52", "PCB 101"]), ["PCB 28", "PCB 52", "PCB 101"]),
         (table("rows", ["urea", "thiourea", "urea"]), ["urea", "thiourea"]),
         (table("long", ["a", "b", "a"]).replace("sample", "substance"), ["a", "b"]),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_a_single_file_names_its_substances_or_is_named_for_one(tmp_path, text, substances):
     assert Library.read(write(tmp_path / "urea.csv", text)).substances == substances
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("pesticides.csv", table("rows", ["thiram", "thiram", "paraquat"]).replace("Sample", "Wirkstoff")),
+        ("library.csv", table("matrix", "abc")),
+        ("references.txt", ONE),
+    ],
+    ids=range(3),
+)
+def test_substances_that_are_not_named_do_not_pass_for_replicates(tmp_path, name, text):
+    with pytest.raises(InputError, match=f"{name}: .*`substance`"):
+        Library.read(write(tmp_path / name, text))
 
 
 @pytest.mark.parametrize(

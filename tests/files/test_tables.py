@@ -111,7 +111,7 @@ def test_a_table_saved_again_by_a_european_spreadsheet_reads(tmp_path):
 
 @every_format
 def test_a_damaged_or_missing_table_is_named(tmp_path, suffix):
-    (path := tmp_path / f"t{suffix}").write_bytes(b"PK\x03\x04\xff")
+    (path := tmp_path / f"t{suffix}").write_bytes(b"PK\x03\x04\x14\x00\x00\x00\xff")
     for bad in (path, path.with_stem("missing")):
         with pytest.raises(InputError, match=bad.name):
             read_table(bad)

@@ -57,6 +57,7 @@ def _named(source: Source) -> Iterator[Spectra]:
             elif own:
                 names = spectra.names
             else:
+                _check_one_substance(files[0], spectra)
                 names = [file.within[0] if file.within else file.stem for file in files] * repeats
             if files[0].within is not None:
                 places = ["/".join([*(file.within or ()), file.name]) for file in files]
@@ -73,6 +74,21 @@ def _names_substances(file: Found, pieces: list[Piece]) -> bool:
         return True
     names, stem = {name_key(name) for piece in pieces for name in piece.spectra.names}, name_key(file.stem)
     return file.within is None and not all(_REPLICATE.fullmatch(name.replace(stem, "").strip(" _-")) for name in names)
+
+
+def _check_one_substance(file: Found, spectra: Spectra) -> None:
+    """Substances under a heading that we do not know must not pass for replicates of one."""
+    if file.within:
+        return
+    label, column = next(iter(spectra.metadata.items()), ("", np.empty(0)))
+    if not spectra.named and column.dtype == object and len({re.sub(r"[\W_\d]", "", name_key(c)) for c in column}) > 1:
+        raise InputError(
+            f"{file.path}: if the column {label!r} names the substances, call it `substance`. If not, add such a column"
+        )
+    if _COLLECTION.search(file.stem):
+        raise InputError(
+            f"{file.path}: its spectra have no names: add a column `substance`, or name the file for theirs"
+        )
 
 
 def _check(file: Found, names: list[str], spectra: Spectra) -> None:

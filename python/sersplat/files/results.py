@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from sersplat.data.result import COLUMNS, FIGURES, NOTES, Result
 from sersplat.errors import InputError
-from sersplat.files.tables import read_table, write_table
+from sersplat.files.tables import column_key, read_table, write_table
 
 TEXTS = ("sample", "substance", "unit", "flags", *NOTES)
 
@@ -24,9 +24,14 @@ def save_result(result: Result, path: str | PathLike[str], all: bool) -> None:
 
 
 def read_result(path: str | PathLike[str]) -> Result:
-    table = read_table(Path(path), TEXTS)
+    table: dict[str, NDArray[Any]] = {}
+    for label, column in read_table(Path(path), TEXTS).items():
+        key = column_key(label)
+        table[key if key in (*COLUMNS, *NOTES) and key not in table else label] = column
     if missing := [key for key in ("sample", "substance", "present") if key not in table]:
         raise InputError(f"{path}: no column {missing[0]!r}: give a table that `sersplat analyze --output` wrote")
+    if not len(table["sample"]):
+        raise InputError(f"{path}: it has no rows: analyse the samples again")
     text = {key: _text(table, key) for key in ("present", *TEXTS)}
     samples = {name: row for row, name in enumerate(dict.fromkeys(text["sample"]))}
     substances = {name: column for column, name in enumerate(filter(None, dict.fromkeys(text["substance"])))}

@@ -1,14 +1,14 @@
 """The cells of a table in each output format, column by column."""
 
-import csv
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from sersplat.errors import InputError
-from sersplat.files.escaping import unescape
+from sersplat.files.layout import grid_columns, read_columns
+from sersplat.files.layout.named import separator_of
 
 Cells = dict[str, list[Any]]
 
@@ -16,18 +16,12 @@ MAX_SHEET_CELLS = 30_000_000
 
 
 def read_csv(path: Path) -> Cells:
-    with path.open(encoding="utf-8-sig", newline="") as file:
-        # A spreadsheet that saves the table again may use semicolons and decimal commas.
-        found = re.search("[,;\t]", file.readline())
-        separator = found[0] if found else ","
-        file.seek(0)
-        columns = _by_column(csv.reader(file, delimiter=separator, strict=True))
-    for name, cells in columns.items():
-        if separator == ";" and all(re.fullmatch(r"(-?\d+(,\d+)?([eE][-+]?\d+)?)?", cell) for cell in cells):
+    columns = read_columns(path)
+    # A spreadsheet that saves the table again may use semicolons and decimal commas.
+    for name, cells in columns.items() if separator_of(path) != "," else ():
+        if all(re.fullmatch(r"(-?\d+(,\d+)?([eE][-+]?\d+)?)?", cell) for cell in cells):
             columns[name] = [cell.replace(",", ".") for cell in cells]
-        elif "'" in "".join(cells):
-            columns[name] = [unescape(cell) for cell in cells]
-    return {unescape(name): cells for name, cells in columns.items()}
+    return columns
 
 
 def read_json(path: Path) -> Cells:
@@ -45,8 +39,6 @@ def read_parquet(path: Path) -> Cells:
 
 
 def read_excel(path: Path) -> Cells:
-    from sersplat.files.layout import grid_columns
-
     return grid_columns(next((rows for _, rows in sheets(path)), []))
 
 
@@ -66,15 +58,3 @@ def sheets(path: Path) -> Iterator[tuple[str, Iterator[list[Any]]]]:
                     )
                 if sheet.height:
                     yield about.name, sheet.iter_rows()
-
-
-def _by_column(rows: Iterable[list[Any]]) -> Cells:
-    filled = filter(None, rows)
-    header = next(filled, [])
-    # One flat list, since millions of small ones keep the garbage collector busy.
-    cells: list[Any] = []
-    for row in filled:
-        if len(row) != len(header):
-            raise ValueError("its rows differ in length")
-        cells += row
-    return {str(name): cells[place :: len(header)] for place, name in enumerate(header)}

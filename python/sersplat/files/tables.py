@@ -11,6 +11,7 @@ from sersplat.errors import InputError, UsageError
 from sersplat.files import table_readers, table_writers
 from sersplat.files.atomic import atomic_path
 from sersplat.files.folders import AnyPath
+from sersplat.files.layout.labels import words
 from sersplat.files.spool import Columns
 
 _FORMATS = {
@@ -55,7 +56,12 @@ def read_table(path: AnyPath, text: Collection[str] = _TEXT_COLUMNS) -> dict[str
         raise InputError(f"{path}: {getattr(error, 'strerror', None) or error}") from None
     except Exception as error:  # each library has its own errors for a damaged file
         raise InputError(f"{path}: not a readable {suffix} table ({error}): write it again") from None
-    return {name: _texts(cells) if name in text else _typed(cells) for name, cells in columns.items()}
+    return {name: _texts(cells) if column_key(name) in text else _typed(cells) for name, cells in columns.items()}
+
+
+def column_key(label: str) -> str:
+    """`Amount Low` is the column `amount_low`."""
+    return words(label).replace(" ", "_")
 
 
 def _plain(values: Any) -> NDArray[Any]:
