@@ -1,6 +1,6 @@
-"""The command line as users call it: a cold start, each command and output format, and a million spectra.
+"""The command line as users call it: a cold start, each command and output format, training, and a million spectra.
 
-python -m benchmarks.commands [cold | each | million]...
+python -m benchmarks.commands [cold | each | networks | million]...
 """
 
 import os
@@ -39,6 +39,7 @@ def timed(command: list[str], folder: Path) -> tuple[float, float]:
     """Seconds, and the most memory held in MiB."""
     # Installed packages have their bytecode; an editable one must be allowed to write it.
     environment = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
+    environment["SERSPLAT_CACHE"] = str(folder / "cache")
     with tempfile.TemporaryFile() as said:
         start = time.perf_counter()
         process = subprocess.Popen(command, cwd=folder, env=environment, stdout=subprocess.DEVNULL, stderr=said)
@@ -79,6 +80,17 @@ def each(folder: Path) -> Iterator[str]:
     yield table(["Seconds for spectra × points", *shapes], zip((f"`{job}`" for job in JOBS), *columns, strict=True))
 
 
+def networks(folder: Path) -> Iterator[str]:
+    library = library_of(SUBSTANCES)
+    write_spectra(folder / "library.csv", library.parts, label="substance")
+    write_simulated(mixtures_of(library, 20_000), folder)
+    rows = []
+    for plugins in ("-p two_stage", "-p rs_mlp", "-p wgan_gp -p rs_mlp"):
+        jobs = f"train -l library.csv {plugins} -o m.sersplat", "analyze samples.csv -m m.sersplat -o out.csv"
+        rows.append([f"`{plugins}`", *(f"{timed([*SERSPLAT, *job.split()], folder)[0]:.1f} s" for job in jobs)])
+    yield table(["Plugins", "`train`", "`analyze`, 20,000 × 1,000"], rows)
+
+
 def million(folder: Path) -> Iterator[str]:
     library = library_of(SUBSTANCES)
     write_spectra(folder / "library.csv", library.parts, label="substance")
@@ -96,7 +108,7 @@ def million(folder: Path) -> Iterator[str]:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (cold, each, million)}
+    parts = {part.__name__: part for part in (cold, each, networks, million)}
     for name in sys.argv[1:] or parts:
         with tempfile.TemporaryDirectory() as folder:
             print(*parts[name](Path(folder)), end="\n\n", flush=True)
