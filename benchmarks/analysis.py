@@ -24,7 +24,8 @@ PIPELINE = STEPS.Pipeline(
 
 
 def cleaned(intensities: Floats, shifts: Floats) -> Floats:
-    return PIPELINE.apply(ramanspy.SpectralContainer(intensities, shifts)).spectral_data
+    with np.errstate(divide="ignore", invalid="ignore"):  # its despiking, on a flat stretch
+        return PIPELINE.apply(ramanspy.SpectralContainer(intensities, shifts)).spectral_data
 
 
 def against_ramanspy(name: str, library: Library, samples: Spectra, target: int) -> list[str]:

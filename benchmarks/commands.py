@@ -7,7 +7,6 @@ import os
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -33,6 +32,13 @@ JOBS = (
     *(f"convert samples.csv -o table.{ending}" for ending in ("csv", "parquet", "npz")),
     *(f"analyze table.{ending} -l library.csv -o out.csv" for ending in ("parquet", "npz")),
 )
+# A process's peak memory starts at its parent's, so the parent must be a small one.
+STOPWATCH = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
+print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
 
 
 def timed(command: list[str], folder: Path) -> tuple[float, float]:
@@ -40,15 +46,12 @@ def timed(command: list[str], folder: Path) -> tuple[float, float]:
     # Installed packages have their bytecode; an editable one must be allowed to write it.
     environment = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
     environment["SERSPLAT_CACHE"] = str(folder / "cache")
-    with tempfile.TemporaryFile() as said:
-        start = time.perf_counter()
-        process = subprocess.Popen(command, cwd=folder, env=environment, stdout=subprocess.DEVNULL, stderr=said)
-        _, status, usage = os.wait4(process.pid, 0)
-        seconds, process.returncode = time.perf_counter() - start, status
-        if status:
-            said.seek(0)
-            raise SystemExit(f"{' '.join(command)} failed: {said.read().decode()}")
-    return seconds, usage.ru_maxrss / 1024
+    run = [sys.executable, "-c", STOPWATCH, *command]
+    done = subprocess.run(run, cwd=folder, env=environment, capture_output=True, text=True)
+    if done.returncode:
+        raise SystemExit(done.stderr)
+    seconds, kibibytes = map(float, done.stdout.split())
+    return seconds, kibibytes / 1024
 
 
 def cold(folder: Path) -> Iterator[str]:

@@ -1,4 +1,4 @@
-"""Every timing in docs/performance.md. It takes about half an hour, on an otherwise idle machine.
+"""Every timing in docs/performance.md. It takes about a quarter of an hour, on an otherwise idle machine.
 
 python -m benchmarks.speed
 """

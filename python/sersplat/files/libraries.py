@@ -81,7 +81,11 @@ def _check_one_substance(file: Found, spectra: Spectra) -> None:
     if file.within:
         return
     label, column = next(iter(spectra.metadata.items()), ("", np.empty(0)))
-    if not spectra.named and column.dtype == object and len({re.sub(r"[\W_\d]", "", name_key(c)) for c in column}) > 1:
+    if (
+        not spectra.named
+        and column.dtype == object
+        and len({re.sub(r"[\W_\d]", "", name_key(str(c))) for c in column}) > 1
+    ):
         raise InputError(
             f"{file.path}: if the column {label!r} names the substances, call it `substance`. If not, add such a column"
         )

@@ -3,11 +3,13 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from scipy.ndimage import gaussian_filter1d
 from scipy.optimize import nnls
 
 import sersplat
 from sersplat import Library, Spectra, demo
 from sersplat._core.two_stage import decide
+from sersplat.builtin.decisions.prototypes import band_passed
 from sersplat.builtin.decisions.two_stage import TwoStage
 from sersplat.errors import InputError, UsageError
 from sersplat.plugin import Evidence, Training
@@ -156,3 +158,10 @@ def test_measured_mixtures_even_with_an_untrained_network(shared, name, least):
     method = sersplat.train(folder / "library.csv", ["two_stage"], options={"evidence_net": {"steps": 0}}, audit=False)
     samples = sersplat.Mixtures.read(folder / "samples.csv", folder / "truth.csv").over(method.substances)
     assert (method.analyze(samples.spectra).present == (samples.amounts > 0)).all(axis=1).mean() >= least
+
+
+def test_the_band_pass_is_scipys_difference_of_gaussians():
+    values = np.random.default_rng(0).normal(100, 1, (3, 333)).cumsum(axis=1)
+    narrow, wide = (gaussian_filter1d(values, width, mode="nearest") for width in (2, 25))
+    shifts = 400.0 + np.arange(333)
+    np.testing.assert_allclose(band_passed(Spectra(values, shifts), shifts), narrow - wide, atol=1e-9)

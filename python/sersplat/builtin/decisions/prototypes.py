@@ -25,12 +25,18 @@ def band_passed(spectra: Spectra, shifts: Floats) -> Floats:
 
     Unlike an iterative baseline or a power, this filter keeps a mixture the sum of its parts.
     """
+    from scipy import fft
     from scipy.ndimage import gaussian_filter1d
 
-    values = spectra.on(shifts).intensities.astype(np.float64)
-    filled = bridged(values, shifts)
-    narrow, wide = (gaussian_filter1d(filled, width, mode="nearest") for width in (NOISE_WIDTH, BASELINE_WIDTH))
-    return np.where(np.isnan(values), np.nan, narrow - wide)
+    values, reach = spectra.on(shifts).intensities.astype(np.float64), 4 * BASELINE_WIDTH
+    padded = np.pad(bridged(values, shifts), ((0, 0), (reach, reach)), "edge")
+    size, workers = fft.next_fast_len(padded.shape[1], real=True), kernels.threads()
+    narrow, wide = (
+        gaussian_filter1d(np.eye(1, size)[0], width, mode="wrap") for width in (NOISE_WIDTH, BASELINE_WIDTH)
+    )
+    # Less its first value, a flat spectrum stays exactly zero.
+    passed = fft.rfft(padded - padded[:, :1], size, workers=workers) * fft.rfft(narrow - wide).real
+    return np.where(np.isnan(values), np.nan, fft.irfft(passed, size, workers=workers)[:, reach : reach + len(shifts)])
 
 
 def unit_rows(values: Floats) -> Floats:

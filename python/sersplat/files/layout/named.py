@@ -36,7 +36,7 @@ def separator_of(path: str | PathLike[str]) -> str:
 
 
 def named_columns(records: Records) -> dict[str, list[str]]:
-    records = [(number, cells) for number, cells in records if _filled(cells)]
+    records = [(number, cells) for number, cells in records if any(cells)]
     if not records:
         raise InputError("it is empty")
     top = [cells for _, cells in records[:MAX_TITLES]]
@@ -49,15 +49,16 @@ def named_columns(records: Records) -> dict[str, list[str]]:
     width = max(len(trimmed(labels)), 1)
     rows = []
     for number, cells in records[start + 1 :]:
-        if len(cells) < width or _filled(cells[width:]):
+        if len(cells) < width or any(cells[width:]):
             if _filled(cells) == 1 or cells[0].startswith("#"):
                 continue
             raise InputError(
                 f"line {number} has {len(cells)} cells under a header of {width}: complete or delete that line, "
                 "and put quotes around any cell that holds the separator"
             )
-        if cells[:width] != labels[:width] and "".join(cells).strip("-=_:+ "):
-            rows.append(cells[:width])
+        del cells[width:]
+        if cells != labels[:width] and "".join(cells).strip("-=_:+ "):
+            rows.append(cells)
     columns: dict[str, list[str]] = {}
     for label, *cells in zip(labels[:width], *rows, strict=True):
         if is_blank(label) and (columns or not any(cells)):

@@ -52,7 +52,7 @@ class Generator(nn.Module):
         x = self.blocks(self.expand(code[..., None])).mT
         x = (x + self.attention(x, x, x)[0]).mT
         for stage, width in zip(self.stages, self.widths, strict=True):
-            x = x.repeat_interleave(2, dim=2)
+            x = functional.interpolate(x, scale_factor=2)
             x = stage(x, x[:, :width])
         curve = self.smooth(x)[:, 0].float()
         if self.refines:  # the base's mean is a least-squares fit, which a critic's noisy advice could only spoil
