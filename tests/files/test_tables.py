@@ -132,3 +132,9 @@ def test_escaping_is_undone_and_leaves_no_formula(name):
     assert unescape(cell) == name
     assert not cell.startswith(tuple("=+-@\t\r")) or float(cell) < 0
     assert printable(name).isprintable()
+
+
+@every_format
+def test_names_that_look_like_decimal_commas_read_back_as_written(tmp_path, suffix):
+    write_table(path := tmp_path / f"t{suffix}", [{"sample": text("1,2", "1,3"), "share": np.array([0.5, 1.5])}])
+    assert read_table(path)["sample"].tolist() == ["1,2", "1,3"]

@@ -18,7 +18,7 @@ MAX_SHEET_CELLS = 30_000_000
 def read_csv(path: Path) -> Cells:
     columns = read_columns(path)
     # A spreadsheet that saves the table again may use semicolons and decimal commas.
-    for name, cells in columns.items() if separator_of(path) != "," else ():
+    for name, cells in columns.items() if separator_of(path) == ";" else ():
         if all(re.fullmatch(r"(-?\d+(,\d+)?([eE][-+]?\d+)?)?", cell) for cell in cells):
             columns[name] = [cell.replace(",", ".") for cell in cells]
     return columns
