@@ -10,18 +10,13 @@ import sys
 from benchmarks.common import hardware
 from sersplat import kernels
 
-RUNS: list[tuple[str, dict[str, str]]] = [
-    ("analysis", {}),
-    ("commands", {}),
-    ("reading", {}),
-    ("inference", {}),
-    ("report", {}),
-    ("kernels", {}),
-]
+PARTS = ("analysis", "commands", "reading", "inference", "report", "kernels")
 
 
 def main() -> None:
-    runs = [*RUNS, ("kernels", {"SERSPLAT_SIMD": "avx2"})] if kernels.simd_level() == "avx512" else RUNS
+    runs: list[tuple[str, dict[str, str]]] = [(name, {}) for name in PARTS]
+    if kernels.simd_level() == "avx512":
+        runs.append(("kernels", {"SERSPLAT_SIMD": "avx2"}))
     print(hardware())
     failed = []
     for name, environment in runs:

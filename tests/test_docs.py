@@ -10,7 +10,6 @@ import pytest
 from instrument_files import wdf
 
 from sersplat import demo
-from sersplat.cli import main
 from sersplat.cli.simulate import write_simulated
 from sersplat.files.spectra_table import write_spectra
 from sersplat.plugin.registry import Installed
@@ -60,7 +59,7 @@ def brief_training(monkeypatch):
 
 @pytest.mark.usefixtures("brief_training")
 @pytest.mark.parametrize("page", [page for page in PAGES if page.name not in ELSEWHERE], ids=lambda page: page.name)
-def test_the_examples_run(page, files, tmp_path, monkeypatch):
+def test_the_examples_run(cli, page, files, tmp_path, monkeypatch):
     monkeypatch.chdir(shutil.copytree(files, tmp_path / "work"))
     names = {}
     for language, title, code in BLOCK.findall(page.read_text(encoding="utf-8")):
@@ -73,8 +72,8 @@ def test_the_examples_run(page, files, tmp_path, monkeypatch):
             for line in (line for line in code.splitlines() if not line.startswith(SET_UP)):
                 program, *arguments = shlex.split(line, comments=True)
                 assert program == "sersplat"
-                with pytest.raises(SystemExit, match=r"^0$"):
-                    main(arguments)
+                status, _, said = cli(*arguments)
+                assert status == 0, said
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

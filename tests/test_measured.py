@@ -3,14 +3,16 @@
 import pytest
 
 import sersplat
-from sersplat.cli import main
 
 
-def scored(shared, tmp_path, folder, *options):
-    data, output = shared / "data" / folder, str(tmp_path / "result.csv")
-    with pytest.raises(SystemExit, match=r"^0$"):
-        main(["analyze", str(data / "samples.csv"), "-l", str(data / "library.csv"), "--all", "-o", output, *options])
-    return sersplat.evaluate(output, data / "truth.csv")
+@pytest.fixture
+def scored(cli, shared, tmp_path):
+    def scored(folder, *options):
+        data, output = shared / "data" / folder, tmp_path / "result.csv"
+        assert cli("analyze", data / "samples.csv", "-l", data / "library.csv", "--all", "-o", output, *options)[0] == 0
+        return sersplat.evaluate(output, data / "truth.csv")
+
+    return scored
 
 
 @pytest.mark.parametrize(
@@ -25,19 +27,19 @@ def scored(shared, tmp_path, folder, *options):
         ("solvents", 0.9),
     ],
 )
-def test_the_default_finds_the_sets_and_is_right_when_sure(shared, tmp_path, folder, least):
-    scores = scored(shared, tmp_path, folder)
+def test_the_default_finds_the_sets_and_is_right_when_sure(scored, folder, least):
+    scores = scored(folder)
     assert scores.accuracy >= least
     assert scores.there[scores.probability >= 0.9].mean() >= 0.97
 
 
 @pytest.mark.parametrize(("folder", "most"), [("sugars-bright", 0.009), ("sugars-faint", 0.019)])
-def test_amounts_lie_in_their_intervals(shared, tmp_path, folder, most):
-    amounts = scored(shared, tmp_path, folder).overall_amounts
+def test_amounts_lie_in_their_intervals(scored, folder, most):
+    amounts = scored(folder).overall_amounts
     assert amounts.rmse <= most
     assert 0.88 <= amounts.coverage <= 0.99
 
 
 @pytest.mark.parametrize("plugin", ["two_stage", "rs_mlp"])
-def test_the_papers_methods_find_the_nanoplastics(shared, tmp_path, plugin):
-    assert scored(shared, tmp_path, "nanoplastics", "--plugin", plugin).accuracy >= 0.95
+def test_the_papers_methods_find_the_nanoplastics(scored, plugin):
+    assert scored("nanoplastics", "--plugin", plugin).accuracy >= 0.95

@@ -8,23 +8,7 @@ import pytest
 
 import sersplat
 from sersplat import demo
-from sersplat.cli import main
-from sersplat.cli.simulate import write_simulated
 from sersplat.files.spectra_table import write_spectra
-
-
-@pytest.fixture
-def run(tmp_path, monkeypatch, capsys):
-    monkeypatch.chdir(tmp_path)
-    write_simulated(demo.samples(1), tmp_path)
-    write_spectra(tmp_path / "library.csv", demo.library(3).parts, label="substance")
-
-    def run(command):
-        with pytest.raises(SystemExit) as stopped:
-            main(command.split())
-        return stopped.value.code, *capsys.readouterr()
-
-    return run
 
 
 def test_train_analyze_evaluate(run):

@@ -7,8 +7,6 @@ from textwrap import dedent
 import pytest
 
 import sersplat
-from sersplat import demo
-from sersplat.cli import main
 from sersplat.errors import PluginError
 from sersplat.plugin.registry import registry
 
@@ -50,21 +48,6 @@ def install(tmp_path, monkeypatch):
     for name in [name for name in sys.modules if name.startswith("other_")]:
         del sys.modules[name]
     registry.cache_clear()
-
-
-@pytest.fixture
-def run(tmp_path, monkeypatch, capsys):
-    """Runs a command beside samples.csv and library.csv, and returns its exit status, output and messages."""
-    monkeypatch.chdir(tmp_path)
-    demo.samples(1).spectra.to_frame().to_csv("samples.csv", index=False)
-    demo.library(2).spectra.to_frame().rename(columns={"sample": "substance"}).to_csv("library.csv", index=False)
-
-    def run(command):
-        with pytest.raises(SystemExit) as end:
-            main(command.split())
-        return end.value.code, *capsys.readouterr()
-
-    return run
 
 
 def preprocess(plugin):

@@ -20,9 +20,10 @@ def library(
 ) -> None:
     """List a library's substances, and point out outliers, likely mislabels and pairs too alike to tell apart."""
     from sersplat.cli.display import show_table
+    from sersplat.data.library import Library
     from sersplat.library_checks import check_library
 
-    check = check_library(options.read_library(paths, options.read_settings(None, None, None), laser))
+    check = check_library(Library.read(*paths, laser=laser))
     show_table(["substance", "replicates", "range (cm⁻¹)", "amounts", "most like"], map(_row, check.substances))
     for finding in check.findings:
         typer.echo(f"{typer.style(finding.kind, fg='yellow', bold=True)}: {printable(finding.message)}")

@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 
 from sersplat.data.result import COLUMNS, FIGURES, NOTES, Result
 from sersplat.errors import InputError
-from sersplat.files.tables import column_key, read_table, write_table
+from sersplat.files.tables import TEXT_COLUMNS, column_key, read_table, write_table
 
-TEXTS = ("sample", "substance", "unit", "flags", *NOTES)
+TEXTS = (*TEXT_COLUMNS, *NOTES)
 
 
 def save_result(result: Result, path: str | PathLike[str], all: bool) -> None:

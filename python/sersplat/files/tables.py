@@ -21,7 +21,7 @@ _FORMATS = {
     ".parquet": (table_writers.write_parquet, table_readers.read_parquet),
     ".xlsx": (table_writers.write_excel, table_readers.read_excel),
 }
-_TEXT_COLUMNS = ("sample", "substance", "unit", "flags")
+TEXT_COLUMNS = ("sample", "substance", "unit", "flags")
 
 
 def output_suffix(path: AnyPath, allowed: Collection[str] = tuple(_FORMATS)) -> str:
@@ -42,7 +42,7 @@ def write_table(path: AnyPath, chunks: Iterable[Columns], inputs: Iterable[AnyPa
         write(temporary, ({name: _plain(column) for name, column in chunk.items()} for chunk in chunks))
 
 
-def read_table(path: AnyPath, text: Collection[str] = _TEXT_COLUMNS) -> dict[str, NDArray[Any]]:
+def read_table(path: AnyPath, text: Collection[str] = TEXT_COLUMNS) -> dict[str, NDArray[Any]]:
     """A table that `write_table` wrote, as columns of floats, booleans or text.
 
     The columns named in `text` stay text whatever they hold, so that the sample `007` is not the number 7.
@@ -85,9 +85,9 @@ def _texts(cells: list[Any]) -> NDArray[Any]:
 def _typed(cells: list[Any]) -> NDArray[Any]:
     first = next((cell for cell in cells if cell not in ("", None)), None)
     if str(first).lower() in ("true", "false"):
-        words = {cell: table_writers.spelled(cell).lower() for cell in set(cells)}
-        if set(words.values()) <= {"true", "false", ""}:
-            return np.array([words[cell] == "true" for cell in cells])
+        answers = {cell: table_writers.spelled(cell).lower() for cell in set(cells)}
+        if set(answers.values()) <= {"true", "false", ""}:
+            return np.array([answers[cell] == "true" for cell in cells])
     try:
         return np.array([None if cell == "" else cell for cell in cells], dtype=np.float64)
     except (TypeError, ValueError):

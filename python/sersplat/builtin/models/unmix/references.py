@@ -11,7 +11,7 @@ from sersplat.plugin import Bools, Floats, Library
 MOST_MODES = 3
 REPLICATES_A_MODE = 10
 NOISE_MODE = 1.5  # times the largest mode that noise alone would give
-MODE_NOISE = 4  # a mode is used at several times its size, and so is what noise the filter leaves in it
+MODE_FILTERING = 4  # a mode is used at several times its size, and so is what noise the filter leaves in it
 IN_RANGE = 0.1  # of a reference's size; with less of it in range, it is not looked for
 TINY = 1e-30
 
@@ -57,7 +57,7 @@ class Prepared:
             modes[row], spreads[row] = self._modes(deviations)
             if len(own) > 2:
                 noise[row] = grid.smooth(spreads[row], 4) / len(own)
-                modes[row] = self._denoised(modes[row], MODE_NOISE * noise[row])
+                modes[row] = self._denoised(modes[row], MODE_FILTERING * noise[row])
         shapes = self._denoised(shapes, noise)
         profiles += grid.inverse(shapes - grid.forward(profiles))
         # Anything may lie where a reference was not measured.
