@@ -168,11 +168,15 @@ def dying(client, deaths):
     """Kills so many workers once one has a chunk in hand, and afterwards waits for their successors."""
     pids, workers = client.run(os.getpid), client.cluster.scheduler.workers
 
+    def busy(worker):
+        # An earlier task may be done already, with the word of it still on its way.
+        return any(task.key not in earlier for task in list(workers[worker].processing))
+
     def kill():
         victims = list(pids)
         try:
-            until(lambda: any(workers[worker].processing for worker in pids))
-            victims = sorted(pids, key=lambda worker: not workers[worker].processing)[:deaths]
+            until(lambda: any(map(busy, pids)))
+            victims = sorted(pids, key=lambda worker: not busy(worker))[:deaths]
         finally:
             for worker, pid in pids.items():
                 os.kill(pid, signal.SIGKILL if worker in victims else signal.SIGCONT)
@@ -180,6 +184,7 @@ def dying(client, deaths):
     # Stopped first, or the chunk could be done before the signal comes.
     for pid in pids.values():
         os.kill(pid, signal.SIGSTOP)
+    earlier = set(client.cluster.scheduler.tasks)
     with ThreadPoolExecutor() as thread:
         killed = thread.submit(kill)
         yield
