@@ -6,7 +6,6 @@ import socket
 import subprocess
 import sys
 import time
-import warnings
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from itertools import islice
@@ -23,7 +22,8 @@ from instrument_files import spc
 import sersplat
 from sersplat import demo
 from sersplat.cluster import job
-from sersplat.errors import InputError, PluginError, SersplatError, SersplatWarning, UsageError
+from sersplat.errors import InputError, PluginError, SersplatError, UsageError
+from sersplat.events import PassedOver, Unreadable, Warned, listening
 from sersplat.files.loading import Loader
 from sersplat.files.reading import Source
 from sersplat.pipeline import method as method_module
@@ -119,10 +119,9 @@ def test_a_map_comes_back_as_from_a_local_run(client, method, form):
 def test_files_give_the_same_names_order_warnings_and_failures(client, method, folder, group_by):
     def analysed(scheduler):
         source = Source([folder], locate=group_by == "folder")
-        with warnings.catch_warnings(record=True, action="always") as caught:
+        with listening((events := []).append):
             result = method.analyze(source, group_by=group_by, dilution=2, scheduler=scheduler)
-        said = dict.fromkeys(str(w.message) for w in caught if w.category is SersplatWarning)
-        return result, list(said), source.failures, source.skipped
+        return result, *([e for e in events if isinstance(e, kind)] for kind in (Warned, Unreadable, PassedOver))
 
     with tasks_run(client) as done:
         result, *rest = analysed(client)
@@ -241,9 +240,8 @@ def test_a_worker_with_another_version_is_refused(client, method, monkeypatch):
 
 def test_it_waits_for_a_first_worker_which_may_share_this_process(method):
     with local_cluster(n_workers=0, processes=False, threads_per_worker=1, memory_limit=0) as cluster:
-        with warnings.catch_warnings(action="always", category=SersplatWarning):
-            said = []
-            warnings.showwarning = lambda message, *_: (said.append(str(message)), cluster.scale(1))
+        said = []
+        with listening(lambda event: (said.append(event.message), cluster.scale(1)), Warned):
             result = method.analyze(SPECTRA[:40], scheduler=cluster)
         assert "the Dask scheduler has no workers: waiting for one to join" in said
     same(result, method.analyze(SPECTRA[:40]))

@@ -11,6 +11,7 @@ PLUGINS = Path(__file__).parents[1] / "plugins"
 # A part may import the layers before its own.
 LAYERS = [
     {"errors", "_core"},
+    {"events"},
     {"data"},
     {"kernels"},
     {"plugin"},

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from sersplat.data.spectra import Spectra as Spectra
     from sersplat.errors import SersplatError as SersplatError
     from sersplat.evaluation import evaluate as evaluate
+    from sersplat.events import listening as listening
     from sersplat.files.reading import read as read
     from sersplat.files.truth import read_truth as read_truth
     from sersplat.kernels import nnls as nnls
@@ -36,6 +37,7 @@ _HOMES = {
     "check_library": "library_checks",
     "estimate_library": "pipeline.estimate",
     "evaluate": "evaluation",
+    "listening": "events",
     "nnls": "kernels",
     "preprocess": "api",
     "read": "files.reading",

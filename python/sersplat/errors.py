@@ -1,7 +1,5 @@
 """Faults that the user can mend. Each message names the cause and the mend."""
 
-import warnings
-
 
 class SersplatError(Exception):
     """Shown on the command line as one message, with exit status 1."""
@@ -21,7 +19,3 @@ class PluginError(SersplatError):
 
 class SersplatWarning(UserWarning):
     """Something that the user should know and that does not stop the work."""
-
-
-def warn(message: str) -> None:
-    warnings.warn(message, SersplatWarning, stacklevel=3)

@@ -11,7 +11,7 @@ from sersplat.data.library import BLANK, name_key
 from sersplat.data.mixtures import Mixtures, Truth
 from sersplat.data.result import Result
 from sersplat.data.spectra import Bools, Floats
-from sersplat.errors import warn
+from sersplat.events import warn
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,8 @@ from report.cases import troubled
 
 import sersplat
 from sersplat.cli.deliver import deliver
-from sersplat.errors import SersplatWarning, UsageError, warn
+from sersplat.errors import UsageError
+from sersplat.events import Unreadable, Warned, emit, listening, warn
 from sersplat.report.analysis import Report
 
 ANALYZE = ["analyze", "samples.csv", "--library", "library.csv"]
@@ -89,15 +90,15 @@ def test_the_table_is_safe_if_the_report_fails(tmp_path, monkeypatch):
 
 
 def test_the_report_repeats_the_warnings_and_names_the_files_that_failed(tmp_path):
-    failures = []
 
     def results():
         warn("amounts are withheld because of <this>")
         yield troubled()
-        failures.append("b.wdf: cut short")
+        emit(Unreadable("b.wdf: cut short"))
 
-    with pytest.warns(SersplatWarning, match="withheld"):
-        deliver(results(), None, tmp_path / "report.html", False, [], failures)
+    with listening((events := []).append, Warned, Unreadable):
+        deliver(results(), None, tmp_path / "report.html", False, [])
+    assert [type(event) for event in events] == [Warned, Unreadable]
     page = (tmp_path / "report.html").read_text(encoding="utf-8")
     for words in ("because of &lt;this&gt;", "1 file could not be used", "b.wdf: cut short"):
         assert words in page

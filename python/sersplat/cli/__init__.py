@@ -2,15 +2,15 @@
 
 import signal
 import sys
-import warnings
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 from sersplat.cli import analyze, convert, demo, evaluate, library, plugins, preprocess, simulate, train
 from sersplat.cli.interrupt import interruptible
-from sersplat.cli.messages import say
-from sersplat.errors import SersplatError, SersplatWarning, UsageError
+from sersplat.cli.messages import Messages, say
+from sersplat.errors import SersplatError, UsageError
+from sersplat.events import PassedOver, Unreadable, Warned, listening
 
 app = typer.Typer(
     help="Say what is in Raman and SERS samples, how much, how sure that is, and what is left unexplained.",
@@ -52,23 +52,21 @@ def _options(
 
 def main(arguments: list[str] | None = None) -> None:
     """Exit 0: done; 1: failed, or some inputs were unreadable; 2: wrong usage; 130: interrupted."""
-    said: set[str] = set()
-
-    def show_once(message: Warning | str, *_: Any, **__: Any) -> None:
-        if str(message) not in said:
-            said.add(str(message))
-            say("warning", str(message))
-
-    # As an exception, so that temporary files are removed on the way out.
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
-    with warnings.catch_warnings():
-        warnings.simplefilter("always", SersplatWarning)
-        warnings.showwarning = show_once
-        try:
-            with interruptible():
-                app(arguments, prog_name="sersplat")
-        except KeyboardInterrupt:
-            sys.exit(130)
-        except (SersplatError, OSError) as error:
-            say("error", str(error))
-            sys.exit(2 if isinstance(error, UsageError) else 1)
+    # As exceptions, so that temporary files are removed on the way out.
+    for ending in (number for number in signal.Signals if number.name in ("SIGTERM", "SIGHUP")):
+        # Under `nohup` a hang-up is ignored, and stays so.
+        if signal.getsignal(ending) != signal.SIG_IGN:
+            signal.signal(ending, lambda number, _: sys.exit(128 + number))
+    messages = Messages()
+    try:
+        with interruptible(), listening(messages.take, Warned, Unreadable, PassedOver):
+            app(arguments, prog_name="sersplat")
+    except KeyboardInterrupt:
+        sys.exit(130)
+    except (SersplatError, OSError) as error:
+        say("error", str(error))
+        sys.exit(2 if isinstance(error, UsageError) else 1)
+    except SystemExit as done:
+        if done.code:
+            raise
+        sys.exit(messages.close())

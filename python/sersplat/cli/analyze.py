@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option
 
 from sersplat.cli import options as o
-from sersplat.cli.messages import report_reading
 from sersplat.errors import UsageError
 
 if TYPE_CHECKING:
@@ -71,5 +70,4 @@ def analyze(
                 trained = train(o.read_library(library, settings, laser), config=settings, device=device)
             yield from trained.stream(source, group_by=group_by, dilution=dilution, scheduler=client)
 
-    deliver(results(), output, report, all, o.given(spectra, library, method, config), source.failures)
-    report_reading(source)
+    deliver(results(), output, report, all, o.given(spectra, library, method, config))

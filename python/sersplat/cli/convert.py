@@ -6,7 +6,6 @@ from typing import Annotated
 from typer import Option
 
 from sersplat.cli import options
-from sersplat.cli.messages import report_reading
 
 
 def convert(
@@ -21,10 +20,10 @@ def convert(
     """Write spectra of any format as one table: sample, metadata, and a column per shift."""
     from sersplat.errors import UsageError
     from sersplat.files.spectra_table import write_spectra
+    from sersplat.pipeline.inputs import as_chunks
 
     settings = options.read_settings([plugin] if plugin else None, None, assignments)
     if plugin and not settings.single("reader"):
         raise UsageError(f"{plugin} is not a reader: to change spectra, use `sersplat preprocess`")
     source = options.open_source(spectra, settings, laser)
-    write_spectra(output, source, inputs=spectra)
-    report_reading(source)
+    write_spectra(output, as_chunks(source), inputs=spectra)

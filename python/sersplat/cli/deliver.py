@@ -3,18 +3,16 @@
 import os
 import shlex
 import sys
-import warnings
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any
 
 from sersplat.cli.interrupt import interruptible
 from sersplat.cli.messages import say
 from sersplat.data.result import Result
-from sersplat.errors import InputError, SersplatWarning, UsageError
-from sersplat.plugin.progress import progress
+from sersplat.errors import InputError, UsageError
+from sersplat.events import Unreadable, listening, progress, warnings_overheard
 from sersplat.report.tally import Tally
 from sersplat.report.wording import by_gravity, counted
 
@@ -25,12 +23,8 @@ def deliver(
     report: Path | None,
     all: bool,
     inputs: Sequence[Path],
-    failures: Sequence[str] = (),
 ) -> None:
-    """Pass each chunk to the terminal or the file, and to the report. Both paths are checked before the first.
-
-    `failures` names the files that could not be read; it is looked at after the last chunk.
-    """
+    """Pass each chunk to the terminal or the file, and to the report. Both paths are checked before the first."""
     if not report:
         _tabulate(results, output, all, inputs)
         return
@@ -39,10 +33,11 @@ def deliver(
     from sersplat.report.analysis import Report
 
     page = Report(report, inputs, command_line())
-    with _overheard() as said:
+    failures: list[Unreadable] = []
+    with warnings_overheard() as said, listening(failures.append, Unreadable, onward=True):
         _tabulate(_passed_to(page.add, results), output, all, inputs)
     # Last, so that the table is safe whatever becomes of the report.
-    page.write(failures, list(said))
+    page.write([failure.message for failure in failures], list(said))
     say("note", f"wrote the report to {report}")
 
 
@@ -87,19 +82,3 @@ def _passed_to(take: Callable[[Result], None], chunks: Iterable[Result]) -> Iter
     for result in chunks:
         take(result)
         yield result
-
-
-@contextmanager
-def _overheard() -> Iterator[dict[str, None]]:
-    """The warnings that the user is shown, each once: whoever reads the report needs them too."""
-    said: dict[str, None] = {}
-    show = warnings.showwarning
-
-    def note(message: Warning | str, *more: Any, **named: Any) -> None:
-        if isinstance(message, SersplatWarning):
-            said[str(message)] = None
-        show(message, *more, **named)
-
-    with warnings.catch_warnings():
-        warnings.showwarning = note
-        yield said

@@ -6,7 +6,6 @@ from typing import Annotated
 from typer import Option
 
 from sersplat.cli import options as o
-from sersplat.cli.messages import report_reading
 from sersplat.errors import UsageError
 
 
@@ -34,4 +33,3 @@ def preprocess(
     o.use_threads(threads)
     source = o.open_source(spectra, settings, laser)
     write_spectra(output, preprocessed(source, settings), o.given(spectra, config))
-    report_reading(source)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import warnings
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError
@@ -19,11 +18,12 @@ from sersplat.cluster import tasks
 from sersplat.cluster.tasks import Outcome
 from sersplat.data.result import Result
 from sersplat.data.spectra import Spectra
-from sersplat.errors import SersplatError, warn
+from sersplat.errors import SersplatError
+from sersplat.events import emit, warn
 from sersplat.files.loading import Loader
 from sersplat.files.reading import Source
 from sersplat.pipeline.method import Method
-from sersplat.plugin.kinds import Reader
+from sersplat.plugin.reader import Reader
 
 MOST_IN_FLIGHT = 128
 PATIENCE = 10.0  # seconds without a result before asking whether any worker is left
@@ -49,7 +49,6 @@ class Job:
 
     def __init__(self, client: Client, method: Method) -> None:
         self.client, self.method, self.run = client, method, tasks.Run(method)
-        self.warned: set[tuple[str, type[Warning]]] = set()
         self.window = 0
 
     @contextmanager
@@ -96,11 +95,11 @@ class Job:
             chunks = next((chunks for file, chunks in parsed if file == path), None) if path in sent else None
             return load(path) if chunks is None else iter(chunks)
 
-        vars(loader)["load"] = fetch
+        source.load = fetch
         try:
             yield from source
         finally:
-            del vars(loader)["load"]
+            source.load = load
 
     def _parsed(self, readers: dict[Path, Reader], laser: float | None) -> Iterator[tuple[Path, Any]]:
         """Each file with its chunks, or with None if it is left to this machine."""
@@ -138,25 +137,18 @@ class Job:
         self.window = min(2 * workers + 2, MOST_IN_FLIGHT)
 
     def _replay(self, outcome: Outcome) -> Any:
-        for warning in outcome.warnings:
-            if warning not in self.warned:
-                self.warned.add(warning)
-                warnings.warn(*warning, stacklevel=2)
+        for event in outcome.events:
+            emit(event)
         if outcome.error:
             raise outcome.error
         return outcome.value
 
 
 def _remote_reader(loader: Loader, path: Path) -> Reader | None:
-    """The reader of a file that a worker should parse.
-
-    Another package's reader may look at neighbouring files, which a worker lacks. One that reads in bulk is quicker
-    than sending.
-    """
+    """The reader of a file that a worker should parse."""
     with suppress(SersplatError, OSError):
         reader = loader.reader_for(path.suffix)
-        suits = type(reader).__module__.startswith("sersplat.") and not hasattr(reader, "read_together")
-        if suits and path.is_file() and path.stat().st_size <= SMALL_FILE:
+        if reader.portable and path.is_file() and path.stat().st_size <= SMALL_FILE:
             return reader
     return None
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import threading
-import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
@@ -18,12 +17,13 @@ import sersplat
 from sersplat import kernels
 from sersplat.data.spectra import Spectra
 from sersplat.errors import PluginError, SersplatError
+from sersplat.events import Event, PassedOver, Unreadable, Warned, listening
 from sersplat.files.loading import Loader
 from sersplat.pipeline.method import Method
 from sersplat.pipeline.method_file import method_bytes
-from sersplat.plugin.kinds import Reader
+from sersplat.plugin.reader import Reader
 
-# Plugins need not be thread-safe, and catching warnings is not, so a worker does one task at a time on all its threads.
+# Plugins need not be thread-safe, so a worker does one task at a time on all its threads.
 _TURN = threading.Lock()
 own_runs: set[str] = set()
 """The runs of which this process is the client."""
@@ -31,22 +31,20 @@ own_runs: set[str] = set()
 
 @dataclass
 class Outcome:
-    """What a call gave or raised, and what it warned of on the way."""
+    """What a call gave or raised, and what happened on the way."""
 
     value: Any = None
     error: Exception | None = None
-    warnings: list[tuple[str, type[Warning]]] = field(default_factory=list)
+    events: list[Event] = field(default_factory=list)
 
     @classmethod
     def of(cls, call: Callable[[], Any]) -> Outcome:
         outcome = cls()
-        with warnings.catch_warnings(record=True) as caught:
-            warnings.simplefilter("always")
+        with listening(outcome.events.append, Warned, Unreadable, PassedOver):
             try:
                 outcome.value = call()
             except (SersplatError, OSError) as error:
                 outcome.error = error
-        outcome.warnings = [(str(warning.message), warning.category) for warning in caught]
         return outcome
 
 
@@ -100,7 +98,7 @@ def parse(name: str, files: Sequence[tuple[str, bytes, Reader]], laser: float | 
             return list(Loader(laser, reader).load(path))
 
     outcomes = [_in_turn(name, partial(read, *file)) for file in files]
-    return [None if outcome.warnings else outcome.value for outcome in outcomes]
+    return [None if outcome.events else outcome.value for outcome in outcomes]
 
 
 def _in_turn(name: str, work: Callable[[Run], Any]) -> Outcome:
@@ -111,8 +109,8 @@ def _in_turn(name: str, work: Callable[[Run], Any]) -> Outcome:
         return Outcome(error=SersplatError(f"the worker {worker.address} does not hold the method: run it again"))
     with _TURN:
         if name in own_runs:
-            # A worker in the client's own process shares its threads and its warnings.
-            return Outcome(work(run))
+            # A worker in the client's own process shares its threads.
+            return Outcome.of(lambda: work(run))
         before = kernels.threads()
         kernels.set_threads(worker.state.nthreads)
         try:

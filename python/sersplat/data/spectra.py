@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import copy
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -33,6 +35,7 @@ class Spectra:
         metadata: Columns of N values: map position, time, `exposure`, `laser_power`, ...
         flags: Masks of N values that end in the result's `flags`.
         shape: The leading shape of the array given, such as a map's (rows, columns).
+        sources: The files and folders that they were read from, which no output may replace.
     """
 
     intensities: Floats
@@ -42,6 +45,7 @@ class Spectra:
     metadata: dict[str, NDArray[Any]]
     flags: dict[str, Bools]
     shape: tuple[int, ...]
+    sources: tuple[Path, ...] = ()
 
     def __init__(
         self,
@@ -152,6 +156,7 @@ class Spectra:
             metadata=join_columns([part.metadata for part in parts], sizes),
             flags=join_columns([part.flags for part in parts], sizes),
             shape=(sum(sizes),),
+            sources=sources_of(parts),
         )
 
     def plot(self) -> Figure:
@@ -166,6 +171,12 @@ class Spectra:
         from sersplat.report.notebook import spectra_html
 
         return spectra_html(self)
+
+
+def sources_of(parts: Iterable[Spectra]) -> tuple[Path, ...]:
+    # The chunks of one reading share one tuple, which may name thousands of files.
+    distinct = {id(part.sources): part.sources for part in parts}.values()
+    return next(iter(distinct)) if len(distinct) == 1 else tuple(dict.fromkeys(chain.from_iterable(distinct)))
 
 
 def common_axis(parts: Sequence[Spectra]) -> NDArray[np.float64]:

@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from sersplat.data.spectra import MAX_POINTS
-from sersplat.errors import InputError, UsageError, warn
+from sersplat.errors import InputError, UsageError
+from sersplat.events import warn
 
 Axis = NDArray[np.float64]
 

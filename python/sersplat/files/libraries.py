@@ -63,7 +63,7 @@ def _named(source: Source) -> Iterator[Spectra]:
                 places = ["/".join([*(file.within or ()), file.name]) for file in files]
                 metadata["file"] = np.array(places * repeats, dtype=object)
             _check(files[0], names, spectra)
-            yield spectra.replace(names=names, named=True, metadata=metadata)
+            yield spectra.replace(names=names, named=True, metadata=metadata, sources=source.sources)
 
 
 def _names_substances(file: Found, pieces: list[Piece]) -> bool:

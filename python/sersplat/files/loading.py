@@ -7,7 +7,7 @@ from pathlib import Path
 from sersplat.data.spectra import PluginOptions, Spectra
 from sersplat.errors import InputError, SersplatError
 from sersplat.files.axes import check_laser
-from sersplat.plugin.kinds import Reader
+from sersplat.plugin.reader import Reader
 from sersplat.plugin.registry import Installed, registry
 
 
@@ -69,12 +69,12 @@ class Loader:
             raise InputError("it holds no spectra")
 
     def load_together(self, paths: Sequence[Path], suffix: str) -> dict[int, Spectra]:
-        """Whichever of these files their reader can read in bulk: see `Text.read_together`."""
+        """Whichever of these files their reader can read in bulk."""
         try:
-            together = getattr(self.reader_for(suffix), "read_together", None)
+            reader = self.reader_for(suffix)
         except SersplatError:
             return {}  # `load` will say why
-        return together(paths, self.laser) if together and len(paths) > 1 else {}
+        return reader.read_together(paths, self.laser) if len(paths) > 1 else {}
 
 
 def _matches(plugin: Installed, suffix: str) -> bool:

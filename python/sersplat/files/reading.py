@@ -4,17 +4,19 @@ from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 from itertools import groupby, islice
 from os import PathLike
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from sersplat.data.spectra import PluginOptions, Spectra
-from sersplat.errors import InputError, SersplatError, UsageError, warn
+from sersplat.errors import InputError, SersplatError, UsageError
+from sersplat.events import warn
 from sersplat.files.folders import AnyPath, Found, Listing, series_of
 from sersplat.files.layout import NoSpectraError
 from sersplat.files.layout.table import CHUNK_VALUES
 from sersplat.files.loading import Loader
-from sersplat.plugin.kinds import Reader
+from sersplat.plugin.reader import Reader
 
 BATCH = 256
 """Small files that are read at once."""
@@ -39,7 +41,7 @@ class Source:
     With a folder or several files, or with `locate`, each has the metadata `file` and `folder`.
 
     Attributes:
-        loader: What reads each file. To read elsewhere, replace its `load`.
+        load: What reads each file: the `loader`, unless a cluster has read it already.
         files: Those that will be tried, in order.
         failures: A message for each file that could not be read, so far. The others are still read.
         skipped: The stray files of the folders, so far.
@@ -54,7 +56,9 @@ class Source:
         options: PluginOptions | None = None,
     ) -> None:
         self.paths = [paths] if isinstance(paths, str | PathLike) else list(paths)
+        self.sources = tuple(Path(path).absolute() for path in self.paths)
         self.loader = Loader(laser, reader, options)
+        self.load = self.loader.load
         self.listing = Listing.of(self.paths, self.loader.takes)
         self.files = [file.path for file in self.listing.found]
         self.failures, self.skipped = list(self.listing.failures), list(self.listing.skipped)
@@ -91,7 +95,7 @@ class Source:
         file, count, first = self.listing.found[place], 0, None
         here = range(place, place + 1)
         try:
-            for chunk in self.loader.load(file.path):
+            for chunk in self.load(file.path):
                 # A first spectrum waits, since its name depends on whether it is the only one.
                 if not count and len(chunk) == 1:
                     first = chunk
@@ -147,7 +151,8 @@ class Source:
             rows = slice(files.start, files.stop) if before is None else np.full(len(spectra), files.start)
             # A converted table keeps the files and folders that its spectra first came from.
             located = {key: column[rows] for key, column in columns.items() if key not in spectra.metadata}
-            yield spectra.replace(names=unique(names), named=True, metadata=spectra.metadata | located)
+            metadata = spectra.metadata | located
+            yield spectra.replace(names=unique(names), named=True, metadata=metadata, sources=self.sources)
 
 
 class UniqueNames:

@@ -9,7 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sersplat.data.spectra import MAX_POINTS, Spectra, common_axis, join_columns
-from sersplat.errors import InputError, warn
+from sersplat.errors import InputError
+from sersplat.events import warn
 from sersplat.files.atomic import atomic_path, check_output
 from sersplat.files.folders import AnyPath
 from sersplat.files.spool import Columns, spooled

@@ -8,7 +8,8 @@ import numpy as np
 from sersplat._core import reading as core
 from sersplat.data.library import name_key
 from sersplat.data.mixtures import Truth
-from sersplat.errors import InputError, warn
+from sersplat.errors import InputError
+from sersplat.events import warn
 from sersplat.files.folders import AnyPath
 from sersplat.files.layout.labels import are_words, key_of, split_quantity, split_unit
 from sersplat.files.layout.named import read_columns, separator_of

@@ -7,7 +7,7 @@ import numpy as np
 from sersplat.data.evidence import FRACTION, Calls, Evidence
 from sersplat.data.result import Result
 from sersplat.data.spectra import Bools, Floats, Spectra
-from sersplat.errors import warn
+from sersplat.events import warn
 from sersplat.pipeline.acquisition import positive
 
 

@@ -8,7 +8,8 @@ from sersplat import kernels
 from sersplat.data.library import BLANK, Library
 from sersplat.data.mixtures import Mixtures
 from sersplat.data.spectra import Floats, Spectra
-from sersplat.errors import InputError, warn
+from sersplat.errors import InputError
+from sersplat.events import warn
 
 GAIN_ROUNDS = 30
 GAIN_SHARE = 0.9  # of a standard's excess brightness is put down to its gain, and the rest to chance

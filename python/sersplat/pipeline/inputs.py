@@ -12,6 +12,8 @@ from sersplat.data.library import Library
 from sersplat.data.mixtures import FilePath
 from sersplat.data.spectra import Spectra
 from sersplat.errors import InputError
+from sersplat.events import PassedOver, Unreadable, emit
+from sersplat.files.reading import Source
 
 Samples: TypeAlias = Spectra | FilePath | Iterable[Any]
 """Spectra, a pandas frame, a file or a folder, or several of these."""
@@ -21,21 +23,21 @@ Reading: TypeAlias = Callable[[Any], Iterator[Spectra]]
 
 
 def as_chunks(samples: Samples, locate: bool = False, read: Reading = iter) -> Iterator[Spectra]:
-    """A file that cannot be read is an error here; a `Source` passed in keeps its own list of them."""
-    from sersplat.files.reading import Source
-
+    """The files that could not be read, or were passed over, are events after the last chunk."""
     if isinstance(samples, Source):
-        samples = read(samples)
+        yield from read(samples)
+        for path in samples.skipped:
+            emit(PassedOver(path))
+        for failure in samples.failures:
+            emit(Unreadable(failure))
+        return
     if isinstance(samples, np.ndarray):
         raise InputError("an array has no Raman shifts: pass sersplat.Spectra(intensities, shifts)")
     single = isinstance(samples, Spectra | str | PathLike) or _is_frame(samples) or not isinstance(samples, Iterable)
     items: Any = [samples] if single else samples
     for are_paths, run in groupby(items, key=lambda item: isinstance(item, str | PathLike)):
         if are_paths:
-            source = Source(list(run), locate=locate)
-            yield from read(source)
-            if source.failures:
-                raise InputError(source.failures[0])
+            yield from as_chunks(Source(list(run), locate=locate), read=read)
         else:
             yield from map(_as_spectra, run)
 

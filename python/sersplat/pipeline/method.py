@@ -18,6 +18,7 @@ from sersplat.data.library import Library
 from sersplat.data.result import Result
 from sersplat.data.spectra import Bools, Spectra
 from sersplat.errors import InputError, PluginError, SersplatError, UsageError
+from sersplat.events import Unreadable, emit
 from sersplat.pipeline.acquisition import Acquisition
 from sersplat.pipeline.assemble import assemble
 from sersplat.pipeline.audit import audited
@@ -117,7 +118,7 @@ class Method:
         self, samples: Samples, group_by: str | None, dilution: float | None, read: Reading
     ) -> Iterator[Spectra]:
         given = as_chunks(samples, group_by == "folder", read)
-        chunks: Iterator[Spectra] = map(screen, self._pieces(given, getattr(samples, "failures", None)))
+        chunks: Iterator[Spectra] = map(screen, self._pieces(given))
         if dilution is not None:
             if not 0 < dilution < np.inf:
                 raise UsageError(f"dilution must be a factor above 0, not {dilution!r}")
@@ -157,22 +158,22 @@ class Method:
     def _seen(self, stage: Stage, spectra: Spectra) -> Spectra:
         return stage.view(self.acquisition.scaled(screen(spectra)))
 
-    def _pieces(self, chunks: Iterable[Spectra], failures: list[str] | None) -> Iterator[Spectra]:
-        """A `Source` has `failures`: there, files outside the library's range fail and the others go on."""
-        refusal, any_used = None, False
+    def _pieces(self, chunks: Iterable[Spectra]) -> Iterator[Spectra]:
+        """A file outside the library's range is unreadable, and the others go on."""
+        refusals, any_used = list[str](), False
         for chunk in filter(len, chunks):
             try:
                 self.check_range(chunk)
             except InputError as error:
-                if failures is None or "file" not in chunk.metadata:
-                    raise
-                refusal = refusal or error
-                failures += [f"{file}: {error}" for file in dict.fromkeys(chunk.metadata["file"])]
+                files = dict.fromkeys(chunk.metadata.get("file", chunk.sources))
+                refusals += [f"{file}: {error}" for file in files] or [str(error)]
                 continue
             any_used = True
             yield from chunk.chunks(max(16, CHUNK_VALUES // max(len(chunk.shifts), 4 * len(self.substances))))
-        if refusal and not any_used:
-            raise refusal
+        if refusals and not any_used:
+            raise InputError(refusals[0])
+        for refusal in refusals:
+            emit(Unreadable(refusal))
 
     def judge(self, spectra: Spectra) -> Result:
         """One chunk as `stream` has screened it: the part of the work that a cluster's workers do."""

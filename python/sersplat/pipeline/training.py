@@ -12,7 +12,8 @@ import numpy as np
 import sersplat
 from sersplat.data.library import Library
 from sersplat.data.mixtures import Mixtures
-from sersplat.errors import InputError, SersplatError, warn
+from sersplat.errors import InputError, SersplatError
+from sersplat.events import warn
 from sersplat.pipeline.acquisition import Acquisition
 from sersplat.pipeline.cache import cache_folder, cache_key, content_hash
 from sersplat.pipeline.damage import screen

@@ -5,11 +5,13 @@ from sersplat.data.explanation import Explanation, Fit
 from sersplat.data.library import Library, name_key
 from sersplat.data.mixtures import Mixtures
 from sersplat.data.spectra import MAX_POINTS, Bools, Floats, Spectra
-from sersplat.errors import InputError, UsageError, warn
+from sersplat.errors import InputError, UsageError
+from sersplat.events import progress, warn
 from sersplat.files.atomic import atomic_path
 from sersplat.plugin.hooks import API_VERSION, Entry, hookimpl
-from sersplat.plugin.kinds import Chain, Decision, Model, Options, Preprocessor, Reader, Simulator, State
-from sersplat.plugin.progress import progress
+from sersplat.plugin.kinds import Chain, Decision, Model, Preprocessor, Simulator, State
+from sersplat.plugin.options import Options
+from sersplat.plugin.reader import Reader
 from sersplat.plugin.training import Training
 
 __all__ = [

@@ -3,20 +3,19 @@
 from __future__ import annotations
 
 from abc import abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import BaseModel, ConfigDict
 
 from sersplat.data.evidence import Calls, Evidence
 from sersplat.data.explanation import Explanation, Fit
 from sersplat.data.library import Library
 from sersplat.data.mixtures import Mixtures
 from sersplat.data.spectra import Bools, Floats, Spectra
+from sersplat.plugin.options import Plugin
 
 if TYPE_CHECKING:
     from sersplat.plugin.training import Training
@@ -25,37 +24,12 @@ Chain = Sequence[str | Mapping[str, Any]]
 """Plugins in order, each a name or `{"name": ..., option: value}`."""
 
 
-class Options(BaseModel):
-    """A plugin's options. Each field's `description` is its help text."""
-
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
-
-
 @dataclass(frozen=True)
 class State:
     """All that a trained plugin knows: what a method file holds and a worker receives."""
 
     json: dict[str, Any] = field(default_factory=dict)
     tensors: dict[str, NDArray[Any]] = field(default_factory=dict)
-
-
-class Plugin(Protocol):
-    """The first line of a plugin's docstring is its summary in `sersplat plugins`."""
-
-    Options: ClassVar[Any] = Options
-    options: Any
-
-    def __init__(self, options: Any = None) -> None:
-        self.options = self.Options() if options is None else options
-
-
-class Reader(Plugin, Protocol):
-    @abstractmethod
-    def read(self, path: Path, laser: float | None = None) -> Iterator[Spectra]:
-        """The file's spectra, in chunks of bounded size. `laser` is the user's laser line in nm.
-
-        Raise `InputError` with the cause and the mend; the caller adds the file's name.
-        """
 
 
 class Preprocessor(Plugin, Protocol):

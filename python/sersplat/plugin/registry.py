@@ -13,9 +13,11 @@ from typing import Any
 import pluggy
 from pydantic import ValidationError
 
-from sersplat.errors import PluginError, UsageError, warn
+from sersplat.errors import PluginError, UsageError
+from sersplat.events import warn
 from sersplat.plugin import hooks
-from sersplat.plugin.kinds import Decision, Model, Preprocessor, Reader, Simulator
+from sersplat.plugin.kinds import Decision, Model, Preprocessor, Simulator
+from sersplat.plugin.reader import Reader
 
 KINDS: dict[str, type] = {
     "reader": Reader,

@@ -10,8 +10,8 @@ import numpy as np
 from sersplat.data.result import Result
 from sersplat.data.spectra import Spectra
 from sersplat.errors import InputError
+from sersplat.events import progress
 from sersplat.pipeline.method import Method
-from sersplat.plugin.progress import progress
 from sersplat.report import charts, page, wording
 from sersplat.report.answers import answers
 from sersplat.report.cards import MOST_EXPLAINED, cards

@@ -15,6 +15,7 @@ class GuardedReader(Reader):
     """A reader on someone else's parser, which may raise anything at all on a damaged file."""
 
     format: ClassVar[str]
+    portable = True
 
     @abstractmethod
     def spectra(self, path: Path, laser: float | None) -> Iterator[Spectra]:

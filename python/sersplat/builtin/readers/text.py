@@ -49,10 +49,7 @@ class Text(Reader):
             raise
 
     def read_together(self, paths: Sequence[Path], laser: float | None = None) -> dict[int, Spectra]:
-        """What `read` would give for the plain two-column files, far sooner.
-
-        Each entry is the place of a file, and a spectrum for it and for each next file that is like it.
-        """
+        """The plain two-column files."""
         found = {}
         runs = core.pairs(paths, self._mark) if self.options.spectra != "rows" else []
         for first, separator, headings, axis, intensities in runs:
