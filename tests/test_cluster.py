@@ -222,6 +222,18 @@ def test_a_client_that_vanishes_leaves_no_method_behind(client, method):
         list(results)
 
 
+def test_a_scheduler_that_dies_is_one_message(method, tmp_path):
+    method.save(tmp_path / "m.sersplat")
+    SPECTRA[:20].to_frame().to_csv(tmp_path / "samples.csv", index=False)
+    with local_cluster(n_workers=0) as cluster:
+        command = f"-m sersplat analyze samples.csv -m m.sersplat --scheduler {cluster.scheduler_address}"
+        run = subprocess.Popen([sys.executable, *command.split()], cwd=tmp_path, stderr=subprocess.PIPE, text=True)
+        assert "no workers" in run.stderr.readline()
+    said = run.communicate()[1]
+    assert run.returncode == 1
+    assert said == "error: the Dask scheduler was lost, or cancelled the work: run it again\n"
+
+
 class Same(Preprocessor):
     def apply(self, spectra):
         return spectra

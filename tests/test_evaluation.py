@@ -4,15 +4,17 @@ from sklearn import metrics
 from synthetic import compositions, library, mixed, names
 
 import sersplat
-from sersplat import Truth
+from sersplat import Library, Truth
 from sersplat.errors import InputError, SersplatWarning
 
 AMOUNTS = compositions(80)
+# With a blank that is only noise, the faintest samples are clean and not dead.
+DARK = mixed(np.zeros((1, 1)), noise=0.5, seed=9).replace(names=["blank"])
 
 
 @pytest.fixture(scope="module")
 def result():
-    return sersplat.analyze(mixed(AMOUNTS, noise=0.5), library(amount=1.0))
+    return sersplat.analyze(mixed(AMOUNTS, noise=0.5), Library(*library(amount=1.0).parts, DARK))
 
 
 def test_the_figures_are_those_of_scikit_learn(result):

@@ -10,12 +10,12 @@ PLUGINS = Path(__file__).parents[1] / "plugins"
 
 # A part may import the layers before its own.
 LAYERS = [
-    {"errors", "_core"},
+    {"errors", "_core", "units"},
     {"events"},
     {"data"},
     {"kernels"},
-    {"plugin"},
-    {"files"},
+    {"plugin", "condition"},
+    {"files", "references"},
     {"pipeline"},
     {"cluster", "demo", "evaluation", "similarity"},
     {"api", "library_checks", "report"},

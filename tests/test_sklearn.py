@@ -150,3 +150,14 @@ def test_the_regressor_learns_amounts_from_standards_alone_behind_a_transformer(
 def test_a_wrong_y_is_refused(y, message):
     with pytest.raises(InputError, match=message):
         MixtureRegressor(LIBRARY).fit(FRAME, y)
+
+
+@pytest.mark.parametrize("count", [2, 3])
+@pytest.mark.parametrize("scoring", ["roc_auc", "average_precision", "f1_macro"])
+def test_a_classifier_of_few_substances_can_be_scored(count, scoring):
+    from sklearn.metrics import get_scorer
+    from synthetic import compositions, library, mixed
+
+    amounts = compositions(30, count)
+    X, y = mixed(amounts).to_frame(), (amounts > 0).astype(int)
+    assert get_scorer(scoring)(MixtureClassifier(library(count)).fit(X, y), X, y) == 1

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from sersplat.cluster import connected
+from sersplat.condition.acquisition import Assumed
 from sersplat.data.library import Library
 from sersplat.data.mixtures import FilePath, Mixtures
 from sersplat.data.result import Result
@@ -13,7 +14,7 @@ from sersplat.data.spectra import Floats, PluginOptions, Spectra
 from sersplat.errors import InputError, UsageError
 from sersplat.pipeline.chain import Preprocessing
 from sersplat.pipeline.inputs import Samples, as_chunks, as_library
-from sersplat.pipeline.method import Method
+from sersplat.pipeline.method import Method, Recipe
 from sersplat.pipeline.plan import check_device
 from sersplat.pipeline.settings import Settings
 from sersplat.pipeline.training import train_method, train_simulator
@@ -29,7 +30,7 @@ def train(
     standards: Mixtures | None = None,
     validation: Mixtures | None = None,
     seed: int | None = None,
-    audit: bool | None = None,
+    audit: bool | str | None = None,
     device: str = "auto",
     cache: bool = True,
 ) -> Method:
@@ -41,12 +42,12 @@ def train(
         config: A TOML file with `plugins`, `seed`, `audit` and a table for each plugin; the arguments take over.
         standards: Known mixtures that calibrate amounts.
         validation: Known mixtures on which a network's checkpoint is chosen.
-        audit: Whether a fit checks the calls of any model but the default. On by default.
+        audit: The model that checks the calls of any other: by default `unmix`, and none if false.
         device: `auto`, `cpu` or `cuda`.
         cache: Whether a slow training is kept, reused and resumed.
     """
     settings = _settings(config).updated(plugins, options, seed, audit)
-    return train_method(as_library(library), settings, standards, validation, device, cache)
+    return train_method(Recipe(as_library(library), settings, standards, validation), device, cache)
 
 
 def analyze(
@@ -56,13 +57,14 @@ def analyze(
     *,
     group_by: str | None = None,
     dilution: float | None = None,
+    assume: Assumed | None = None,
     scheduler: Any = None,
     **training: Any,
 ) -> Result:
     """`train`, which takes the further arguments, and then `Method.analyze`."""
     with connected(scheduler) as client:
         method = train(library, plugins, **training)
-        return method.analyze(samples, group_by=group_by, dilution=dilution, scheduler=client)
+        return method.analyze(samples, group_by=group_by, dilution=dilution, assume=assume, scheduler=client)
 
 
 def preprocess(samples: Samples, plugins: Chain, *, options: PluginOptions | None = None) -> Spectra:

@@ -12,6 +12,7 @@ from sersplat.data.mixtures import Mixtures, Truth
 from sersplat.data.result import Result
 from sersplat.data.spectra import Bools, Floats
 from sersplat.events import warn
+from sersplat.units import unit_factor
 
 
 @dataclass(frozen=True)
@@ -49,6 +50,7 @@ class Evaluation:
     amount: Floats
     amount_low: Floats
     amount_high: Floats
+    unit: str = ""
 
     @property
     def there(self) -> Bools:
@@ -143,10 +145,24 @@ def evaluate(result: Result | str | PathLike[str], truth: Truth | Mixtures | str
         np.pad(values, more, constant_values=np.nan)
         for values in (result.probability, result.amount, result.amount_low, result.amount_high)
     )
-    # A table without `--all` has no row for a substance not found; its amount is 0.
-    amount = np.where(np.isnan(probability) & ~present & ~np.isnan(amount).all(axis=0), 0.0, amount)
+    # A table without `--all` has no row for a substance not found; its amount is 0, unless the sample got none.
+    lacking = [result.flags[flag] for flag in ("no_signal", "amounts_withheld") if flag in result.flags]
+    counted = ~np.any(
+        [np.zeros(len(result), bool), *(mask.reshape(len(result), -1).any(axis=1) for mask in lacking)], axis=0
+    )
+    amount = np.where(np.isnan(probability) & ~present & ~np.isnan(amount).all(axis=0) & counted[:, None], 0.0, amount)
+    factors = np.array([_into(truth.unit, unit) for unit in (*result.units, *[""] * more[1][1])])
     true = Truth(result.samples, truth.substances, known).columns(substances)
-    return Evaluation(result.samples, substances, true, present, probability, amount, low, high)
+    amount, low, high = factors * amount, factors * low, factors * high
+    return Evaluation(result.samples, substances, true, present, probability, amount, low, high, truth.unit)
+
+
+def _into(wanted: str, unit: str) -> float:
+    """Amounts are scored in the truth's unit. Where either states none, they are taken to agree."""
+    factor = unit_factor(unit, wanted) if unit and wanted else 1.0
+    if factor is None:
+        warn(f"amounts in {unit} cannot be compared with a truth in {wanted}, and are not scored: give it in {unit}")
+    return np.nan if factor is None else factor
 
 
 def _ratio(part: float, whole: float) -> float:

@@ -7,9 +7,9 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
+from sersplat.condition.damage import screen
 from sersplat.data.library import BLANK, Library
 from sersplat.data.spectra import Floats, Spectra
-from sersplat.pipeline.damage import screen
 from sersplat.similarity import band_shapes, consensus, most_similar, without_background
 
 ALIKE = 0.97

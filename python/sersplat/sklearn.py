@@ -106,7 +106,7 @@ class _Estimator(_OnSpectra):
         substances: Sequence[str] | None = None,
         unit: str = "",
         seed: int = 0,
-        audit: bool = True,
+        audit: bool | str = True,
         device: str = "auto",
     ) -> None:
         self.library, self.plugins, self.options, self.shifts = library, plugins, options, shifts
@@ -183,7 +183,12 @@ class MixtureClassifier(ClassifierMixin, _Estimator):
 
     @property
     def classes_(self) -> NDArray[np.intp]:
-        return np.arange(2 if self._flat else len(self.substances_))
+        """Two substances get 0 and 1 each, since scikit-learn would take [0, 1] for a single label's classes."""
+        return (
+            np.tile([0, 1], (2, 1))
+            if not self._flat and len(self.substances_) == 2
+            else np.arange(2 if self._flat else len(self.substances_))
+        )
 
     def predict(self, X: Any) -> Bools:
         present = self._figure(X, "present")

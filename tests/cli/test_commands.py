@@ -45,7 +45,14 @@ def test_measured_files_with_our_names_are_never_replaced(run, tmp_path, command
 
 def test_plugins_lists_kinds_and_options(run):
     listed = json.loads(run("plugins --json")[1])
-    assert {plugin["kind"] for plugin in listed} == {"reader", "preprocessor", "simulator", "model", "decision"}
+    assert {plugin["kind"] for plugin in listed} == {
+        "reader",
+        "preprocessor",
+        "simulator",
+        "model",
+        "decision",
+        "quantifier",
+    }
     assert not [plugin for plugin in listed if "error" in plugin]
     assert json.loads(run("plugins savgol --json")[1])["options"]["window"]["default"] == 5
     assert "window" in run("plugins savgol")[1]

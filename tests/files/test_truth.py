@@ -60,7 +60,7 @@ def test_presence_may_be_in_words_and_names_may_be_escaped(tmp_path):
         ("sample,a\ns,-1\n", "'s' has '-1' of 'a'"),
         ("sample,a\ns,1\nt,NA\n", "'t' has 'NA'"),
         ("sample,a,b\ns,<0.1,1\n", "'<0.1'"),
-        ("sample,a (mM),b (µM)\ns,1,2\n", "mixes the units"),
+        ("sample,a (mM),b (mg/L)\ns,1,2\n", "mixes the units"),
         ("sample,a,b\ns,1,2\nt,1\n", "line 3"),
         ("sample,a,b\ns,0,5,2\nt,1,2\n", "line 2"),
         ("sample\ta\ns\t1,250\n", "decimals or thousands"),

@@ -18,7 +18,7 @@ def test_pooled_spots_beat_single_ones(by):
     assert pooled.samples == list(dict.fromkeys(WELLS))
     assert exact(pooled, AMOUNTS) >= 0.9 > 0.7 > exact(method.analyze(SPOTS), np.repeat(AMOUNTS, 8, axis=0))
     assert pooled.metadata["spots"].tolist() == [8] * 20
-    assert set(pooled.metadata) == {"Well", "day", "spots"}
+    assert set(pooled.metadata) == {"Well", "day", "spots", "spots_left_out"}
 
 
 def test_spots_may_come_in_any_chunks_and_on_any_axes():

@@ -1,5 +1,6 @@
 import json
 import pickle
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +11,10 @@ from synthetic import compositions, library, mixed, names
 
 import sersplat
 from sersplat import Method, Mixtures, Result, demo
-from sersplat.errors import InputError
+from sersplat.builtin.decisions.threshold import Threshold
+from sersplat.builtin.quantifiers.calibration.quantifier import Calibration
+from sersplat.errors import InputError, SersplatWarning, UsageError
+from sersplat.plugin import Calls
 
 STORED = Path(__file__).parent / "stored"
 AMOUNTS = compositions(12, most=4)
@@ -18,7 +22,9 @@ CLOSED = AMOUNTS / AMOUNTS.sum(axis=1, keepdims=True)
 METHODS = {
     "plain": lambda: sersplat.train(library(), ["despike", {"name": "savgol", "window": 7}]),
     "amounts": lambda: sersplat.train(library(amount=2.0, unit="µM", exposure=3)),
-    "internal standard": lambda: sersplat.train(library(amount=1.0), options={"unmix": {"internal_standard": "s0"}}),
+    "internal standard": lambda: sersplat.train(
+        library(amount=1.0), options={"calibration": {"internal_standard": "s0"}}
+    ),
     "fractions": lambda: sersplat.train(standards=Mixtures(mixed(CLOSED), names(4), CLOSED)),
 }
 
@@ -52,7 +58,7 @@ def test_every_cut_and_every_changed_byte_is_refused(saved):
 
 
 def test_a_newer_format_asks_for_an_upgrade(saved):
-    saved.write_bytes(saved.read_bytes().replace(b'"sersplat 1"', b'"sersplat 2"'))
+    saved.write_bytes(saved.read_bytes().replace(b'"sersplat 2"', b'"sersplat 3"'))
     with pytest.raises(InputError, match="upgrade sersplat"):
         Method.load(saved)
 
@@ -85,3 +91,42 @@ def test_results_of_every_released_format_still_open():
     result = Result.read(STORED / "result-1.csv")
     assert sersplat.evaluate(result, STORED / "truth.csv").accuracy == 1
     assert result.units == ["µM"] * 3
+
+
+def test_a_method_is_refitted_from_what_its_file_holds(cli, tmp_path):
+    standards = Mixtures(mixed(AMOUNTS), names(4), AMOUNTS, "g/L")
+    method = sersplat.train(library(3), ["savgol"], options={"savgol": {"window": np.int64(7)}}, standards=standards)
+    method.save(old := tmp_path / "old.sersplat")
+    new = tmp_path / "new.sersplat"
+    assert cli("train", "--method", old, "--output", new)[0] == 0
+    samples = mixed(AMOUNTS, seed=1)
+    pd.testing.assert_frame_equal(Method.load(new).analyze(samples).to_frame(), method.analyze(samples).to_frame())
+    assert cli("train", "--method", old, "--output", old)[0] == 2
+
+
+def test_a_method_of_format_1_is_refitted_unless_it_needs_standards():
+    samples = sersplat.read(STORED / "samples.csv")
+    method = Method.load(STORED / "unmix-1.sersplat")
+    np.testing.assert_allclose(method.refit().analyze(samples).amount, method.analyze(samples).amount, atol=0.05)
+    with pytest.raises(UsageError, match="does not hold its standards"):
+        Method.load(STORED / "fractions-1.sersplat").refit()
+
+
+@pytest.mark.parametrize("figure", ["amount", "call"])
+def test_a_method_says_when_a_release_answers_otherwise(tmp_path, monkeypatch, figure):
+    sersplat.train(library(amount=1.0)).save(path := tmp_path / "m.sersplat")
+    assert Method.load(path).check() == []
+    if figure == "call":
+        monkeypatch.setattr(
+            Threshold, "decide", lambda _, given, __: Calls(given.probability > 2, given.probability * 0)
+        )
+    else:
+        quantify = Calibration.quantify
+        monkeypatch.setattr(
+            Calibration, "quantify", lambda *given: replace(a := quantify(*given), amount=1.1 * a.amount)
+        )
+    with pytest.warns(SersplatWarning, match=f"m.sersplat answers otherwise.*the {figure} of s0 in check 1"):
+        method = Method.load(path)
+    method.save(tmp_path / "copy.sersplat")
+    with pytest.warns(SersplatWarning, match="answers otherwise"):
+        Method.load(tmp_path / "copy.sersplat")

@@ -11,31 +11,58 @@ from sersplat.builtin.models.unmix.model import Unmix
 from sersplat.data.evidence import Calls, Evidence
 from sersplat.errors import InputError, SersplatWarning, UsageError
 from sersplat.pipeline.audit import audited
+from sersplat.plugin import Decision, Model, Preprocessor, Quantifier
+from sersplat.testing import isolated
 
 SAMPLES = mixed(compositions(5))
 
 
-def chain(stage):
-    return [choice.name for choice in stage.view.choices]
+def named(plan):
+    return [choice.name for choice in plan.conditioning.choices]
 
 
-def test_named_preprocessors_replace_only_the_models_chain():
-    plan = sersplat.train(library(), ["unmix", "savgol", "two_stage", {"name": "arpls", "lam": 1e4}]).plan
-    assert chain(plan.model) == ["savgol", "arpls"]
-    assert plan.model.view.choices[1].plugin.options.lam == 1e4
-    assert chain(plan.decision) == chain(sersplat.train(library(), ["unmix", "two_stage"]).plan.decision)
+def test_named_preprocessors_reach_every_stage_and_replace_the_models_own():
+    seen = {}
+
+    class Mark(Preprocessor):
+        def apply(self, spectra):
+            return spectra.replace(metadata={"marks": spectra.metadata.get("marks", np.zeros(len(spectra))) + 1})
+
+    class Spy(Model):
+        def preprocessing(self, library):
+            return ["snv"]
+
+        def predict(self, spectra):
+            seen[type(self).__name__] = spectra.metadata["marks"][0], spectra.intensities.mean() > 0.01
+            return Evidence(np.zeros((len(spectra), 4)))
+
+    class Audit(Spy):
+        pass
+
+    class Decide(Decision):
+        def decide(self, evidence, spectra):
+            seen["Decide"] = spectra.metadata["marks"][0]
+            return Calls(evidence.probability > 0.5)
+
+    class Quantify(Quantifier):
+        def quantify(self, spectra, present, signals):
+            seen["Quantify"] = spectra.metadata["marks"][0]
+
+    with isolated(mark=Mark, spy=Spy, second=Audit, decide=Decide, quantify=Quantify):
+        sersplat.analyze(SAMPLES, library(), ["mark", "spy", "decide", "quantify"], audit="second")
+    assert seen == {"Spy": (1, True), "Audit": (1, False), "Decide": 1, "Quantify": 1}
 
 
 def test_arguments_take_over_from_the_config_file(tmp_path):
     (config := tmp_path / "c.toml").write_text('plugins = ["savgol"]\nseed = 4\n[savgol]\nwindow = 9\norder = 3\n')
     method = sersplat.train(library(), ["arpls"], config=config, options={"savgol": {"window": 11}})
-    assert chain(method.plan.model) == ["savgol", "arpls"]
-    assert method.describe()["plugins"]["model"]["preprocessing"][0]["options"] == {"window": 11, "order": 3}
+    assert named(method.plan) == ["despike", "savgol", "arpls"]
+    assert method.describe()["conditioning"][1]["options"] == {"window": 11, "order": 3}
     assert method.describe()["seed"] == 4
 
 
 def test_a_preprocessor_may_be_named_twice():
-    assert chain(sersplat.train(library(), ["savgol", "arpls", "savgol"]).plan.model) == ["savgol", "arpls", "savgol"]
+    assert named(sersplat.train(library(), ["savgol", "arpls", "savgol"]).plan)[1:] == ["savgol", "arpls", "savgol"]
 
 
 @pytest.mark.parametrize(
@@ -47,6 +74,8 @@ def test_a_preprocessor_may_be_named_twice():
         ({"options": {"unmix": {"cation": 2}}}, "no option 'cation'"),
         ({"options": {"threshold": {"probability": 2}}}, "threshold.probability = 2"),
         ({"options": {"arpls": {"lam": 1}}}, "not in use"),
+        ({"options": {"unmix": {"internal_standard": "s0"}}}, "is now calibration.internal_standard"),
+        ({"audit": "savgol"}, "must be a model"),
         ({"seed": -1}, "seed"),
         ({"device": "gpu"}, "auto, cpu, cuda"),
     ],
@@ -121,11 +150,9 @@ def test_the_audit_withdraws_only_calls_that_a_model_was_forced_into():
     said = Evidence(np.full((3, 2), 0.99))
     fit = Evidence(
         np.array([[1, 0.01], [1, 0.01], [0.01, 0.2]]),
-        share=np.ones((3, 2)),
         flags={"unknown": np.array([False, True, False])},
     )
-    evidence, calls = audited(said, Calls(said.probability > 0.5), fit)
-    assert calls.present.tolist() == [[True, True], [True, False], [False, False]]
-    assert calls.probability.tolist() == [[0.99, 0.99], [0.99, 0.01], [0.01, 0.2]]
-    assert evidence.flags["unconfirmed"].tolist() == [[False, True], [False, False], [False, False]]
-    assert evidence.share is fit.share
+    present, probability, unconfirmed = audited(said.probability > 0.5, said.probability, fit)
+    assert present.tolist() == [[True, True], [True, False], [False, False]]
+    assert probability.tolist() == [[0.99, 0.99], [0.99, 0.01], [0.01, 0.2]]
+    assert unconfirmed.tolist() == [[False, True], [False, False], [False, False]]

@@ -27,6 +27,8 @@ def centre(place):
 class KnownMethod:
     """Each substance is one band on a flat background."""
 
+    inputs = ()
+
     def __init__(self, substances, network=False):
         self.substances, self.network = substances, network
 
@@ -56,6 +58,7 @@ class KnownMethod:
         step = {"name": "despike", "package": "sersplat", "version": "1.2", "options": {"threshold": 7}}
         model = {"name": "known", "package": "tests", "version": "3.4", "options": {"label": self.substances[0]}}
         return {
+            "conditioning": [],
             "seed": 5,
             "library": "abc123",
             "standards": None,

@@ -59,6 +59,22 @@ class Half(p.Decision):
         return p.Calls(evidence.probability > 0.5)
 
 
+class Ratio(p.Quantifier):
+    """Amounts in proportion to the signals."""
+
+    def fit(self, training):
+        signal = training.measure(training.standards.spectra).signal
+        self.known = p.State({}, {"rate": training.standards.amounts.sum(axis=0) / signal.sum(axis=0)})
+
+    state, restore = Match.state, Match.restore
+
+    def quantify(self, spectra, present, signals):
+        if signals is None:
+            return None
+        amount = signals.signal.clip(0) * present * self.known.tensors["rate"]
+        return p.Amounts(amount, 0.7 * amount, 1.3 * amount + 0.1, amount * 0 + 0.1, ["µM"] * 3)
+
+
 def variant(base, **members):
     return type("Variant", (base,), {"__doc__": "A variant.", **members})
 
@@ -169,6 +185,19 @@ FAULTS = [
         wrapped(Half, "decide", lambda _, e, __: p.Calls(e.probability > e.probability.mean(axis=0))),
     ),
     ("follows_plain_evidence", wrapped(Half, "decide", lambda out, *_: p.Calls(out.present[:, ::-1]))),
+    (
+        "signals_follow_the_set",
+        variant(Match, measure=lambda _, s, e, __: p.Signals(e.probability > 2, *[e.probability] * 3)),
+    ),
+    ("gives_valid_amounts", wrapped(Ratio, "quantify", lambda out, *_: replace(out, low=out.high))),
+    ("gives_valid_amounts", wrapped(Ratio, "quantify", lambda out, *_: replace(out, units=["µM"]))),
+    ("leaves_input_alone", wrapped(Ratio, "quantify", lambda out, _, __, signals: spoil(out, signals.signal))),
+    ("takes_any_spectra", wrapped(Ratio, "quantify", lambda out, _, __, signals: (signals.signal, out)[1])),
+    ("rows_are_independent", wrapped(Ratio, "quantify", lambda out, *_: replace(out, high=out.high + len(out.high)))),
+    (
+        "recovers_amounts",
+        wrapped(Ratio, "quantify", lambda out, *_: replace(out, amount=out.amount / 9, low=out.low / 9)),
+    ),
 ]
 
 
@@ -178,7 +207,7 @@ def examples(tmp_path):
     return [path]
 
 
-@pytest.mark.parametrize("sound", [Pairs, Double, Linear, Match, Half])
+@pytest.mark.parametrize("sound", [Pairs, Double, Linear, Match, Half, Ratio])
 def test_a_sound_plugin_passes(sound, examples):
     with isolated(sound=sound):
         check_plugin("sound", examples=examples)

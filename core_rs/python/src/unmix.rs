@@ -142,7 +142,9 @@ impl References {
         rows: Intensities<'py>,
         shifts: PyReadonlyArray1<'py, f64>,
         options: &Bound<'py, PyAny>,
+        present: Option<PyReadonlyArray2<'py, bool>>,
     ) -> PyResult<Answers<'py>> {
+        let present = present.as_ref().map(borrow).transpose()?;
         let (py, priors, shifts, start) =
             (options.py(), priors(options)?, borrow(&shifts)?, self.start);
         let count = match &rows {
@@ -171,6 +173,7 @@ impl References {
                         },
                         priors,
                         figures,
+                        present,
                     )
                 })?
             }
@@ -186,6 +189,7 @@ impl References {
                         },
                         priors,
                         figures,
+                        present,
                     )
                 })?
             }

@@ -31,6 +31,10 @@ def analyze(
         str | None, Option(metavar="folder|COLUMN|re:PATTERN", help="Pool the spots of each sample into one call.")
     ] = None,
     dilution: Annotated[float | None, Option(metavar="FACTOR", help="Multiply amounts by this factor.")] = None,
+    assume: Annotated[
+        list[str] | None,
+        Option(metavar="SETTING=VALUE", help="For spectra that do not state it, such as exposure=5s. Repeatable."),
+    ] = None,
     laser: o.Laser = None,
     seed: o.Seed = None,
     device: o.Device = "auto",
@@ -58,6 +62,7 @@ def analyze(
     settings = o.read_settings(plugin, config, assignments, seed)
     if method and (not settings.only_readers or seed is not None):
         raise UsageError("a method's plugins and options are fixed: give them to `sersplat train` to make another")
+    assumed = o.read_assumed(assume)
     o.use_threads(threads)
     source = o.open_source(spectra, settings, laser, locate=group_by == "folder")
 
@@ -68,6 +73,6 @@ def analyze(
                 trained = Method.load(method, device)
             else:
                 trained = train(o.read_library(library, settings, laser), config=settings, device=device)
-            yield from trained.stream(source, group_by=group_by, dilution=dilution, scheduler=client)
+            yield from trained.stream(source, group_by=group_by, dilution=dilution, assume=assumed, scheduler=client)
 
     deliver(results(), output, report, all, o.given(spectra, library, method, config))

@@ -123,8 +123,8 @@ def _show_answers(title: str, shown: Sequence[Answer], all: bool) -> None:
             [
                 answer.name,
                 f.substance,
-                ("yes" if f.present else "no") if all else "",
-                wording.chance(f.probability),
+                ("yes" if f.present else "" if f.unsearched else "no") if all else "",
+                "" if f.unsearched else wording.chance(f.probability),
                 wording.percent(f.share) if f.present else "",
                 f.quantity,
                 _flags(answer, f),
@@ -151,7 +151,10 @@ def _remarks(answer: Answer) -> Iterator[str]:
         yield f"hard to tell apart: {answer.confused_with}"
     if possible := [f"{f.substance} ({wording.chance(f.probability)})" for f in answer.possible]:
         yield f"not found, but possible: {wording.listed(possible, 5)}"
-    if flagged := [f"{f.substance} ({' '.join(f.flags)})" for f in answer.findings if f.flags and not f.present]:
+    if unsearched := [f.substance for f in answer.findings if f.unsearched]:
+        yield f"not looked for, being out of range: {wording.listed(unsearched, 5)}"
+    others = [f for f in answer.findings if f.flags and not f.present and not f.unsearched]
+    if flagged := [f"{f.substance} ({' '.join(f.flags)})" for f in others]:
         yield f"not found, and flagged: {wording.listed(flagged, 5)}"
 
 

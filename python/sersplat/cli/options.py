@@ -66,6 +66,13 @@ def _value(text: str) -> Any:
         raise UsageError(f"--set cannot read {text!r} as a TOML list or table: {error}") from None
 
 
+def read_assumed(assumptions: list[str] | None) -> dict[str, str]:
+    pairs = [assumption.partition("=") for assumption in assumptions or ()]
+    if wrong := [key for key, equals, _ in pairs if not equals]:
+        raise UsageError(f"--assume takes SETTING=VALUE, such as exposure=5s, not {wrong[0]!r}")
+    return {key.strip(): value for key, _, value in pairs}
+
+
 def use_threads(threads: int | None) -> None:
     if threads:
         from sersplat.kernels import set_threads

@@ -13,6 +13,9 @@ from sersplat.errors import UsageError
 def train(
     output: Annotated[Path, Option("--output", "-o", metavar="FILE.sersplat", help="The method file to write.")],
     library: o.LibraryPaths = None,
+    method: Annotated[
+        Path | None, Option("--method", "-m", metavar="FILE", help="Refit this method, from what it holds.")
+    ] = None,
     plugin: o.Plugins = None,
     config: o.Config = None,
     assignments: o.Assignments = None,
@@ -36,19 +39,24 @@ def train(
     """
     from sersplat import api
     from sersplat.files.atomic import atomic_path
-    from sersplat.pipeline.method_file import method_bytes
+    from sersplat.pipeline.method_file import load_method, method_bytes, with_checks
 
-    if not library and not standards:
+    if method and any([library, standards, amounts, validation, truth, plugin, config, assignments, seed is not None]):
+        raise UsageError("--method refits a method from what it holds: give nothing else but --output")
+    if not (library or standards or method):
         raise UsageError("give --library PATH, or --standards SPECTRA with --amounts TABLE")
     settings = o.read_settings(plugin, config, assignments, seed)
     o.use_threads(threads)
-    with atomic_path(output, o.given(library, config, standards, amounts, validation, truth)) as temporary:
-        method = api.train(
-            o.read_library(library, settings, laser),
-            config=settings,
-            standards=o.read_known(standards, amounts, "--standards and --amounts", settings, laser),
-            validation=o.read_known(validation, truth, "--validation and --truth", settings, laser),
-            device=device,
-        )
-        temporary.write_bytes(method_bytes(method))
-    say("note", f"wrote a method for {len(method.substances):,} substance(s) to {output}")
+    with atomic_path(output, o.given(library, method, config, standards, amounts, validation, truth)) as temporary:
+        if method:
+            trained = load_method(method, device).refit(device)
+        else:
+            trained = api.train(
+                o.read_library(library, settings, laser),
+                config=settings,
+                standards=o.read_known(standards, amounts, "--standards and --amounts", settings, laser),
+                validation=o.read_known(validation, truth, "--validation and --truth", settings, laser),
+                device=device,
+            )
+        temporary.write_bytes(method_bytes(with_checks(trained)))
+    say("note", f"wrote a method for {len(trained.substances):,} substance(s) to {output}")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
@@ -42,8 +43,13 @@ def connected(scheduler: Any) -> Iterator[Any]:
         raise SersplatError(
             f"no Dask scheduler answers at {address} ({error}): start it, or check the address"
         ) from None
-    with client:
-        yield client
+    # Dask logs a lost scheduler with its traceback, and the error that follows says all there is to say.
+    (log := logging.getLogger("distributed.client")).addFilter(quiet := lambda _: False)
+    try:
+        with client:
+            yield client
+    finally:
+        log.removeFilter(quiet)
 
 
 def spread(method: Method, scheduler: Any, chunks: Callable[[Any], Iterator[Spectra]]) -> Iterator[Result]:

@@ -120,7 +120,5 @@ def _in_turn(name: str, work: Callable[[Run], Any]) -> Outcome:
 
 
 def _versions(method: Method) -> dict[str, str]:
-    choices = [choice for stage in method.plan.stages.values() for choice in (stage.choice, *stage.view.choices)]
-    return {choice.installed.package: choice.installed.version for choice in choices} | {
-        "sersplat": sersplat.__version__
-    }
+    packages = {choice.installed.package: choice.installed.version for choice in method.plan.choices}
+    return packages | {"sersplat": sersplat.__version__}

@@ -1,4 +1,4 @@
-"""What models and decisions say about N spectra and K substances."""
+"""What models, decisions and quantifiers say about N spectra and K substances."""
 
 from __future__ import annotations
 
@@ -52,3 +52,58 @@ class Calls:
 
     present: Bools
     probability: Floats | None = None
+
+
+@dataclass(frozen=True)
+class Signals:
+    """What spectra say of each substance, given the set that was called.
+
+    Attributes:
+        present: (N, K) that set.
+        signal: (N, K) as a multiple of the substance's mean reference; for one not in the set, supposing that it
+            is there too. NaN where it cannot be put on that reference's scale.
+        error: (N, K) its standard error; NaN where it could not be looked for.
+        limit: (N, K) the signal that would have been found 19 times in 20.
+        blank: (N,) the blank's signal, as a multiple of its mean; None if the library has no blank.
+        share: (N, K) fraction of the spectrum's signal.
+        share_limit: (N, K) the largest share that could have been missed.
+        unexplained: (N,) fraction of the signal above noise that the set does not explain.
+        flags: As those of `Evidence`, and added to them. So are the `notes`.
+    """
+
+    present: Bools
+    signal: Floats
+    error: Floats
+    limit: Floats
+    blank: Floats | None = None
+    share: Floats | None = None
+    share_limit: Floats | None = None
+    unexplained: Floats | None = None
+    flags: dict[str, Bools] = field(default_factory=dict)
+    notes: dict[str, NDArray[Any]] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Amounts:
+    """A quantifier's answer, for the set that was called. Arrays are (N, K), and NaN where there is no amount.
+
+    Attributes:
+        low: The lower end of the 95 % interval.
+        high: Its upper end. For a substance not in the set, the most that could have been missed.
+        limit: The amount that would have been found 19 times in 20.
+        units: K units; empty for a substance without amounts.
+        relative: A spectrum's overall scale does not change the amounts, as with an internal standard.
+        closed: They are parts of a whole, which a dilution does not change either.
+        flags: Masks of shape (N, K), or (N,) for `amounts_withheld` and flags of a plugin's own.
+        by: For each substance, the name that the result gives as `quantifier`. By default the plugin's.
+    """
+
+    amount: Floats
+    low: Floats
+    high: Floats
+    limit: Floats
+    units: list[str]
+    relative: bool = False
+    closed: bool = False
+    flags: dict[str, Bools] = field(default_factory=dict)
+    by: list[str] | None = None

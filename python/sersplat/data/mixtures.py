@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 from os import PathLike
+from pathlib import Path
 from typing import TypeAlias
 
 import numpy as np
@@ -72,7 +73,7 @@ class Mixtures:
         truth = read_truth(amounts)
         measured = read(*([spectra] if isinstance(spectra, str | PathLike) else spectra), laser=laser, options=options)
         try:
-            return cls.from_truth(measured, truth)
+            return cls.from_truth(measured.replace(sources=(*measured.sources, Path(amounts).absolute())), truth)
         except InputError as error:
             raise InputError(f"{amounts}: {error}") from None
 

@@ -5,13 +5,14 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from os import PathLike
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from sersplat.data.explanation import Explanation, Fit
-from sersplat.data.spectra import Bools, Floats, Spectra, join_columns
+from sersplat.data.spectra import Bools, Floats, Spectra, join_columns, sources_of
 from sersplat.errors import UsageError
 
 if TYPE_CHECKING:
@@ -22,6 +23,9 @@ if TYPE_CHECKING:
 
 FIGURES = ("probability", "share", "amount", "amount_low", "amount_high", "detection_limit")
 NOTES = ("leftover_bands", "confused_with")
+DETAILS = ("spots_found", "spot_low", "spot_high")
+"""Notes that are numbers."""
+MOST_UNSEARCHED = 100
 COLUMNS = ("sample", "substance", "present", *FIGURES[:5], "unit", FIGURES[5], "unexplained", "flags")
 
 
@@ -33,6 +37,8 @@ class Result:
         units: One per substance. It holds for the rows whose `amount` is not empty.
         shape: The leading shape of the spectra, such as a map's (rows, columns).
         spectra: The samples as analysed, in parts; kept for `fit`, `plot` and the report.
+        quantifiers: For each substance, the plugin that gave its amounts.
+        warnings: Those of the run.
     """
 
     samples: list[str]
@@ -52,6 +58,8 @@ class Result:
     shape: tuple[int, ...] = (-1,)
     spectra: tuple[Spectra, ...] = ()
     method: Method | None = None
+    quantifiers: list[str] | None = None
+    warnings: tuple[str, ...] = ()
 
     def __len__(self) -> int:
         return len(self.samples)
@@ -77,9 +85,23 @@ class Result:
 
         return read_result(path)
 
+    @property
+    def inputs(self) -> tuple[Path, ...]:
+        """The files and folders that were read to make it."""
+        return (*sources_of(self.spectra), *(self.method.inputs if self.method else ()))
+
+    @property
+    def unsearched(self) -> Bools:
+        """(N, K): the substances that could not be looked for."""
+        flagged = self.flags.get("out_of_range", np.zeros(len(self), bool))
+        return np.broadcast_to(flagged.reshape(len(self), -1), self.present.shape) & ~self.present
+
     def columns(self, all: bool = False) -> dict[str, NDArray[Any]]:
-        """The table: a row per sample and substance found, or with `all` per sample and substance."""
-        shown = np.ones_like(self.present) if all else self.present
+        """The table: a row per sample and substance found or not looked for, or with `all` for every one."""
+        unsearched = self.unsearched
+        # Too many to list are flagged on the sample's other rows.
+        unlisted = (unsearched.sum(axis=1) > MOST_UNSEARCHED) & (not all)
+        shown = np.ones_like(self.present) if all else self.present | (unsearched & ~unlisted[:, None])
         # One more column stands for "no substance", so that a sample with none keeps a row.
         rows, columns = np.nonzero(np.column_stack([shown, ~shown.any(axis=1)]))
         named = columns < len(self.substances)
@@ -92,9 +114,15 @@ class Result:
         table["sample"] = np.array(self.samples, dtype=object)[rows]
         table["substance"] = np.array([*self.substances, ""], dtype=object)[columns]
         table["present"] = pick(self.present, False)
-        table["unit"] = np.array([*self.units, ""], dtype=object)[np.where(np.isnan(table["amount"]), -1, columns)]
-        table["flags"] = _joined({key: pick(mask, False) for key, mask in self.flags.items()}, len(rows))
-        table = {key: table[key] for key in COLUMNS} | {key: pick(text, "") for key, text in self.notes.items()}
+        counted = np.where(np.isnan(table["amount"]), -1, columns)
+        table["unit"] = np.array([*self.units, ""], dtype=object)[counted]
+        flags = {key: pick(mask, False) for key, mask in self.flags.items()}
+        flags["out_of_range"] = flags.get("out_of_range", False) | unlisted[rows]
+        table["flags"] = _joined(flags, len(rows))
+        table = {key: table[key] for key in COLUMNS}
+        table |= {key: pick(note, np.nan if note.dtype.kind == "f" else "") for key, note in self.notes.items()}
+        if self.quantifiers:
+            table["quantifier"] = np.array([*self.quantifiers, ""], dtype=object)[counted]
         return table | {f"sample_{key}" if key in table else key: v[rows] for key, v in self.metadata.items()}
 
     def to_frame(self, all: bool = False) -> pd.DataFrame:

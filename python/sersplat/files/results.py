@@ -7,27 +7,28 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from sersplat.data.result import COLUMNS, FIGURES, NOTES, Result
+from sersplat.data.result import COLUMNS, DETAILS, FIGURES, NOTES, Result
 from sersplat.errors import InputError
 from sersplat.files.tables import TEXT_COLUMNS, column_key, read_table, write_table
 
-TEXTS = (*TEXT_COLUMNS, *NOTES)
+TEXTS = (*TEXT_COLUMNS, *NOTES, "quantifier")
+OWN = (*COLUMNS, *NOTES, *DETAILS, "quantifier")
 
 
 def save_result(result: Result, path: str | PathLike[str], all: bool) -> None:
     if Path(path).suffix.lower() == ".html":
         from sersplat.report import save_report
 
-        save_report(result, Path(path))
+        save_report(result, Path(path), result.inputs)
     else:
-        write_table(Path(path), [result.columns(all)])
+        write_table(Path(path), [result.columns(all)], result.inputs)
 
 
 def read_result(path: str | PathLike[str]) -> Result:
     table: dict[str, NDArray[Any]] = {}
     for label, column in read_table(Path(path), TEXTS).items():
         key = column_key(label)
-        table[key if key in (*COLUMNS, *NOTES) and key not in table else label] = column
+        table[key if key in OWN and key not in table else label] = column
     if missing := [key for key in ("sample", "substance", "present") if key not in table]:
         raise InputError(f"{path}: no column {missing[0]!r}: give a table that `sersplat analyze --output` wrote")
     if not len(table["sample"]):
@@ -47,21 +48,27 @@ def read_result(path: str | PathLike[str]) -> Result:
 
     def placed(values: NDArray[Any], empty: Any) -> NDArray[Any]:
         """By sample where all of each sample's rows agree, else by sample and substance."""
-        return values[first] if (values == values[first][rows]).all() else grid(values, empty)[:, :-1]
+        alike = np.array_equal(values, values[first][rows], equal_nan=values.dtype.kind == "f")
+        return values[first] if alike else grid(values, empty)[:, :-1]
+
+    def by_substance(key: str) -> list[str]:
+        stated = {name: cell for name, cell in zip(text["substance"], text[key], strict=True) if cell}
+        return [stated.get(name, "") for name in substances]
 
     raised = {cell: set(cell.split(";")) - {""} for cell in set(text["flags"])}
     flags = {flag: [flag in raised[cell] for cell in text["flags"]] for flag in set().union(*raised.values())}
-    units = {name: unit for name, unit in zip(text["substance"], text["unit"], strict=True) if unit}
     figures: dict[str, Any] = {key: grid(_numbers(table, key, path), np.nan)[:, :-1] for key in FIGURES}
     return Result(
         samples=list(samples),
         substances=list(substances),
         present=grid(np.array([cell.lower() in ("true", "1") for cell in text["present"]], bool), False)[:, :-1],
-        units=[units.get(name, "") for name in substances],
+        units=by_substance("unit"),
+        quantifiers=by_substance("quantifier") if "quantifier" in table else None,
         unexplained=_numbers(table, "unexplained", path)[first],
         flags={flag: placed(np.array(mask), False) for flag, mask in flags.items()},
-        notes={key: placed(text[key], "") for key in NOTES if key in table},
-        metadata={key: column[first] for key, column in table.items() if key not in (*COLUMNS, *NOTES)},
+        notes={key: placed(text[key], "") for key in NOTES if key in table}
+        | {key: placed(_numbers(table, key, path), np.nan) for key in DETAILS if key in table},
+        metadata={key: column[first] for key, column in table.items() if key not in OWN},
         **figures,
     )
 

@@ -13,6 +13,7 @@ from sersplat.events import warn
 from sersplat.files.folders import AnyPath
 from sersplat.files.layout.labels import are_words, key_of, split_quantity, split_unit
 from sersplat.files.layout.named import read_columns, separator_of
+from sersplat.units import unit_factor
 
 Columns = dict[str, list[str]]
 
@@ -51,22 +52,24 @@ def _truth(columns: Columns, separator: str) -> Truth:
     if not samples:
         raise InputError("it needs a column `sample`, a column for each substance, and a row for each sample")
     columns.pop("", None)
-    units = set(_take(columns, "unit") or [])
+    units = _take(columns, "unit") or [""] * len(samples)
     if any(key_of(label)[0] == "substance" for label in columns):
-        samples, columns = _widened(samples, columns)
+        samples, columns = _widened(samples, columns, units)
+        units = [""] * len(samples)
+    below = dict.fromkeys(columns, "")
     if samples[0] == "" and all(_UNIT.fullmatch(cells[0].strip("()[]")) or not cells[0] for cells in columns.values()):
-        units |= {cells[0].strip("()[]") for cells in columns.values()}
-        samples, columns = samples[1:], {label: cells[1:] for label, cells in columns.items()}
+        below = {label: cells[0].strip("()[]") for label, cells in columns.items()}
+        samples, units, columns = samples[1:], units[1:], {label: cells[1:] for label, cells in columns.items()}
     columns = {label: cells for label, cells in columns.items() if not _is_remarks(label, cells)}
     if not columns or not samples:
         raise InputError("it needs a column of amounts for each substance, and a row for each sample")
-    labels = [_substance(label) for label in columns]
+    labels = [(name, unit or below[label]) for label in columns for name, unit in [_substance(label)]]
     substances = [name for name, _ in labels]
     _check_distinct(samples, "sample")
     _check_distinct([name_key(name) for name in substances], "substance")
 
     cells = [cell for row in zip(*columns.values(), strict=True) for cell in row]
-    parts = {cell: _amount(_ANSWERS.get(cell.lower(), cell)) for cell in set(cells)}
+    parts = {cell: _amount(cell) for cell in set(cells)}
     values, _ = core.numbers([parts[cell][0] for cell in cells], separator, None)
     if not (values >= 0).all() or np.isinf(values).any():
         row, column = divmod(int(np.argmin((values >= 0) & np.isfinite(values))), len(substances))
@@ -74,11 +77,17 @@ def _truth(columns: Columns, separator: str) -> Truth:
             f"{samples[row]!r} has {cells[row * len(substances) + column]!r} of {substances[column]!r}: "
             "write an amount of 0 or more, or true or false. If it is not known, delete the sample's row"
         )
-    units |= {unit for _, unit in labels} | {unit for _, unit in parts.values()}
-    units = {unit.replace("μ", "µ") for unit in units if unit}
-    if len(units) > 1:
-        raise InputError(f"it mixes the units {' and '.join(sorted(units))}: give every amount in one")
-    return Truth(samples, substances, values.reshape(len(samples), -1), "".join(units))
+    # A cell's own unit counts before its column's, and that before its row's.
+    own = [parts[cell][1] or labels[i % len(labels)][1] or units[i // len(labels)] for i, cell in enumerate(cells)]
+    stated = list(dict.fromkeys(filter(None, own)))
+    factors = {unit: unit_factor(unit, stated[0]) for unit in stated}
+    if None in factors.values():
+        raise InputError(f"it mixes the units {' and '.join(sorted(stated))}: give every amount in one")
+    if len(set(factors.values())) > 1:
+        if bare := [cell for cell, unit, value in zip(cells, own, values, strict=True) if value and not unit]:
+            raise InputError(f"it has the units {' and '.join(stated)}, and {bare[0]!r} has none: add its unit")
+        values = values * [factors.get(unit, 1.0) for unit in own]
+    return Truth(samples, substances, values.reshape(len(samples), -1), stated[0].replace("μ", "µ") if stated else "")
 
 
 def _take(columns: Columns, *keys: str) -> list[str] | None:
@@ -86,7 +95,7 @@ def _take(columns: Columns, *keys: str) -> list[str] | None:
     return None if label is None else columns.pop(label)
 
 
-def _widened(samples: list[str], columns: Columns) -> tuple[list[str], Columns]:
+def _widened(samples: list[str], columns: Columns, units: list[str]) -> tuple[list[str], Columns]:
     """From a row for each sample and substance, with its `amount` or with only what is present."""
     substances = _take(columns, "substance") or []
     unit = next((key_of(label)[1] for label in columns if key_of(label)[0] == "amount"), "")
@@ -97,14 +106,14 @@ def _widened(samples: list[str], columns: Columns) -> tuple[list[str], Columns]:
     amounts = given if given and any(given) else present or ["1"] * len(samples)
     rows = {sample: row for row, sample in enumerate(dict.fromkeys(samples))}
     wide: dict[str, tuple[str, list[str]]] = {}
-    for sample, substance, amount in zip(samples, substances, amounts, strict=True):
+    for sample, substance, amount, own in zip(samples, substances, amounts, units, strict=True):
         if substance:
             _, cells = wide.get(name_key(substance)) or wide.setdefault(
                 name_key(substance), (substance, [""] * len(rows))
             )
             if cells[rows[sample]]:
                 raise InputError(f"{sample!r} has two rows for {substance!r}: delete one")
-            cells[rows[sample]] = amount
+            cells[rows[sample]] = f"{amount}\0{own}" if own and amounts is given else amount
     return list(rows), {f"{name} ({unit})" if _UNIT.fullmatch(unit) else name: cells for name, cells in wide.values()}
 
 
@@ -114,8 +123,10 @@ def _substance(label: str) -> tuple[str, str]:
 
 
 def _amount(cell: str) -> tuple[str, str]:
+    """A long table's cell has its row's unit behind a NUL, whatever that unit is."""
+    cell, _, own = cell.partition("\0")
     number, unit = split_quantity(cell)
-    return (number, unit) if _UNIT.fullmatch(unit) else (cell, "")
+    return (number, unit) if _UNIT.fullmatch(unit) else (_ANSWERS.get(cell.lower(), cell), own)
 
 
 def _is_remarks(label: str, cells: list[str]) -> bool:

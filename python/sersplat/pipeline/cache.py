@@ -33,7 +33,7 @@ def content_hash(parts: Iterable[Spectra], *extra: Any) -> str:
 
 def cache_key(plan: Plan, provenance: dict[str, Any], options: Any) -> str:
     """The plugins' source counts too, because a version number does not change with each edit."""
-    described = [provenance, options, {place: stage.describe() for place, stage in plan.stages.items()}]
+    described = [provenance, options, plan.describe()]
     digest = hashlib.sha256(json.dumps(described, sort_keys=True, default=str).encode())
     for package in sorted({type(stage.plugin).__module__.partition(".")[0] for stage in plan.stages.values()}):
         origin = Path(getattr(sys.modules[package], "__file__", None) or "")

@@ -12,33 +12,53 @@ from typing import Any
 
 import numpy as np
 
-from sersplat.data.evidence import Evidence
+from sersplat.condition.acquisition import Assumed, assume
 from sersplat.data.explanation import Explanation, Fit
 from sersplat.data.library import Library
+from sersplat.data.mixtures import Mixtures
 from sersplat.data.result import Result
-from sersplat.data.spectra import Bools, Spectra
-from sersplat.errors import InputError, PluginError, SersplatError, UsageError
-from sersplat.events import Unreadable, emit
-from sersplat.pipeline.acquisition import Acquisition
-from sersplat.pipeline.assemble import assemble
-from sersplat.pipeline.audit import audited
-from sersplat.pipeline.damage import screen
+from sersplat.data.spectra import Bools, Spectra, sources_of
+from sersplat.errors import InputError, SersplatError, UsageError
+from sersplat.events import Unreadable, emit, warn, warnings_overheard
+from sersplat.pipeline.checks import Checks
 from sersplat.pipeline.inputs import Reading, Samples, as_chunks
-from sersplat.pipeline.plan import Plan, Stage
-from sersplat.plugin.kinds import Decision, Model, Simulator
+from sersplat.pipeline.judging import judge
+from sersplat.pipeline.plan import Plan
+from sersplat.pipeline.settings import Settings
+from sersplat.plugin.kinds import Decision, Model, Quantifier, Simulator
 
 CHUNK_VALUES = 1 << 21
 LEAST_OVERLAP = 50.0  # cm⁻¹: a few band widths
 
 
+@dataclass(frozen=True)
+class Recipe:
+    """What a method was made from, as it was given."""
+
+    library: Library
+    settings: Settings
+    standards: Mixtures | None = None
+    validation: Mixtures | None = None
+
+
 @dataclass(frozen=True, repr=False)
 class Method:
-    """Made by `sersplat.train` or `Method.load`. `library` holds the references as they were given."""
+    """Made by `sersplat.train` or `Method.load`.
+
+    Attributes:
+        library: The references as they were given, and any that were estimated.
+        recipe: None for a method whose file does not hold all that it was made from.
+        notices: What training warned of. Loading the method warns of it again.
+        checks: Those of its file.
+    """
 
     library: Library
     plan: Plan
-    acquisition: Acquisition
     provenance: dict[str, Any]
+    recipe: Recipe | None = None
+    notices: tuple[str, ...] = ()
+    checks: Checks | None = None
+    file: Path | None = None
 
     @property
     def substances(self) -> list[str]:
@@ -53,13 +73,24 @@ class Method:
         return self.plan.decision.plugin
 
     @property
+    def quantifier(self) -> Quantifier:
+        return self.plan.quantifier.plugin
+
+    @property
+    def inputs(self) -> tuple[Path, ...]:
+        """The files and folders that were read to make it."""
+        known = (self.recipe.standards, self.recipe.validation) if self.recipe else ()
+        read = sources_of([*self.library.parts, *(mixtures.spectra for mixtures in known if mixtures)])
+        return (*read, self.file) if self.file else read
+
+    @property
     def simulators(self) -> list[Simulator]:
         """Those that were named."""
         return [stage.plugin for stage in self.plan.simulators]
 
     def describe(self) -> dict[str, Any]:
         """The version, the seed, hashes of what it was trained on, and each plugin with all its options."""
-        return self.provenance | {"plugins": {place: stage.describe() for place, stage in self.plan.stages.items()}}
+        return self.provenance | self.plan.describe()
 
     def save(self, path: str | PathLike[str]) -> None:
         from sersplat.pipeline.method_file import save_method
@@ -68,17 +99,33 @@ class Method:
 
     @classmethod
     def load(cls, path: str | PathLike[str], device: str = "auto") -> Method:
+        """It warns if this release answers the method's check spectra otherwise than the one that saved it."""
         from sersplat.pipeline.method_file import load_method
 
-        return load_method(Path(path), device)
+        method = replace(load_method(Path(path), device), file=Path(path).absolute())
+        if differences := method.check():
+            changed = f"{path} answers otherwise than when it was saved ({differences[0]})"
+            mend = "validate it again, or refit it with `sersplat train --method`"
+            method = replace(
+                method,
+                notices=(
+                    *method.notices,
+                    f"{changed}: {mend}",
+                ),
+            )
+        for notice in method.notices:
+            warn(notice)
+        return method
 
     @classmethod
     def from_bytes(cls, content: bytes, device: str = "auto") -> Method:
         """From the content of a method file."""
+        from sersplat.pipeline.method_file import load_method
+
         with TemporaryDirectory() as folder:
             (path := Path(folder, "method")).write_bytes(content)
             try:
-                return cls.load(path, device)
+                return load_method(path, device)
             except SersplatError as error:
                 raise type(error)(str(error).removeprefix(f"{path}: ")) from None
 
@@ -88,46 +135,82 @@ class Method:
 
         return Method.from_bytes, (method_bytes(self), self.model.device)
 
-    def analyze(
-        self, samples: Samples, *, group_by: str | None = None, dilution: float | None = None, scheduler: Any = None
-    ) -> Result:
-        """`samples` are Spectra, a frame, or files and folders.
+    def check(self) -> list[str]:
+        """How the answers for the check spectra in the method's file differ from those saved with them."""
+        return self.checks.differences(self.plan, self.substances) if self.checks else []
 
-        `group_by` pools spots by "folder", a metadata column or "re:PATTERN" on their names.
-        `dilution` multiplies the amounts of samples that have no metadata of that name.
-        `scheduler` is a Dask cluster to work on: its address, or a client or cluster object.
-        """
-        parts = list(self.stream(samples, group_by=group_by, dilution=dilution, scheduler=scheduler))
+    def refit(self, device: str = "auto") -> Method:
+        """Trained afresh by this release, on the same references and standards and with the same choices."""
+        from sersplat.pipeline.training import train_method
+
+        if not self.recipe:
+            raise UsageError("this method's file does not hold its standards: train it again from their files")
+        return train_method(self.recipe, device)
+
+    def analyze(self, samples: Samples, **how: Any) -> Result:
+        """As `stream`, in one result."""
+        with warnings_overheard() as said:
+            parts = list(self.stream(samples, **how))
         if not parts:
             raise InputError("there are no spectra to analyse")
-        result = Result.concat(parts)
-        return replace(result, shape=samples.shape) if isinstance(samples, Spectra) and not group_by else result
+        result = replace(Result.concat(parts), warnings=tuple(dict.fromkeys([*self.notices, *said])))
+        return (
+            replace(result, shape=samples.shape) if isinstance(samples, Spectra) and not how.get("group_by") else result
+        )
 
     def stream(
-        self, samples: Samples, *, group_by: str | None = None, dilution: float | None = None, scheduler: Any = None
+        self,
+        samples: Samples,
+        *,
+        group_by: str | None = None,
+        dilution: float | None = None,
+        assume: Assumed | None = None,
+        scheduler: Any = None,
     ) -> Iterator[Result]:
-        """As `analyze`, a result for each chunk, so that memory does not grow with the input."""
-        chunks = partial(self._prepared, samples, group_by, dilution)
+        """A result for each chunk, so that memory does not grow with the input.
+
+        Args:
+            samples: Spectra, a frame, or files and folders.
+            group_by: Pools spots by "folder", a metadata column or "re:PATTERN" on their names.
+            dilution: Multiplies the amounts of samples that have no metadata of that name.
+            assume: Settings such as `{"exposure": "5 s"}`, for samples and references that do not state them.
+            scheduler: A Dask cluster to work on: its address, or a client or cluster object.
+        """
+        if dilution is not None and not 0 < dilution < np.inf:
+            raise UsageError(f"dilution must be a factor above 0, not {dilution!r}")
+        method = self._assuming(assume) if assume else self
+        chunks = partial(self._prepared, samples, group_by == "folder", dilution, assume)
+        results: Iterator[Result]
         if scheduler is None:
-            return map(self.judge, chunks(iter))
-        from sersplat.cluster import spread
+            results = map(method.judge, chunks(iter))
+        else:
+            from sersplat.cluster import spread
 
-        return spread(self, scheduler, chunks)
-
-    def _prepared(
-        self, samples: Samples, group_by: str | None, dilution: float | None, read: Reading
-    ) -> Iterator[Spectra]:
-        given = as_chunks(samples, group_by == "folder", read)
-        chunks: Iterator[Spectra] = map(screen, self._pieces(given))
-        if dilution is not None:
-            if not 0 < dilution < np.inf:
-                raise UsageError(f"dilution must be a factor above 0, not {dilution!r}")
-            chunks = (c.replace(metadata={"dilution": np.full(len(c), float(dilution))} | c.metadata) for c in chunks)
+            results = spread(method, scheduler, chunks)
         if group_by:
             from sersplat.pipeline.grouping import pooled
 
-            chunks = pooled(map(self.acquisition.scaled, chunks), group_by)
-        return chunks
+            results = (
+                replace(group, method=method) for group in pooled(method.plan, self.substances, results, group_by)
+            )
+        return results
+
+    def judge(self, spectra: Spectra) -> Result:
+        """One chunk: the part of the work that a cluster's workers do."""
+        return replace(judge(self.plan, self.substances, spectra), method=self)
+
+    def _assuming(self, assumed: Assumed) -> Method:
+        conditioning = self.plan.conditioning
+        conditioning = replace(conditioning, acquisition=conditioning.acquisition.assuming(assumed))
+        return replace(self, plan=replace(self.plan, conditioning=conditioning))
+
+    def _prepared(
+        self, samples: Samples, locate: bool, dilution: float | None, assumed: Assumed | None, read: Reading
+    ) -> Iterator[Spectra]:
+        for chunk in self._pieces(as_chunks(samples, locate, read)):
+            if dilution is not None:
+                chunk = chunk.replace(metadata={"dilution": np.full(len(chunk), float(dilution))} | chunk.metadata)
+            yield assume(chunk, assumed) if assumed else chunk
 
     def check_range(self, spectra: Spectra) -> None:
         """Refuse spectra that share too little of their range with the references."""
@@ -143,20 +226,17 @@ class Method:
     def decompose(self, spectra: Spectra, present: Bools) -> list[Fit]:
         """Each spectrum taken apart, on the scale of the references; nothing if no stage can."""
         for stage in filter(None, (self.plan.model, self.plan.auditor)):
-            if fits := stage.plugin.decompose(self._seen(stage, spectra), present):
+            if fits := stage.plugin.decompose(stage.view(self.plan.conditioning(spectra)), present):
                 return fits
         return []
 
     def explain(self, spectra: Spectra) -> list[Explanation]:
         """What the model saw in each spectrum: Grad-CAM, attention, matched peaks."""
-        return self.model.explain(self._seen(self.plan.model, spectra))
+        return self.model.explain(self.plan.model.view(self.plan.conditioning(spectra)))
 
     def overview(self) -> list[Explanation]:
         """Training curves and embeddings."""
         return [explanation for stage in self.plan.stages.values() for explanation in stage.plugin.overview()]
-
-    def _seen(self, stage: Stage, spectra: Spectra) -> Spectra:
-        return stage.view(self.acquisition.scaled(screen(spectra)))
 
     def _pieces(self, chunks: Iterable[Spectra]) -> Iterator[Spectra]:
         """A file outside the library's range is unreadable, and the others go on."""
@@ -174,26 +254,6 @@ class Method:
             raise InputError(refusals[0])
         for refusal in refusals:
             emit(Unreadable(refusal))
-
-    def judge(self, spectra: Spectra) -> Result:
-        """One chunk as `stream` has screened it: the part of the work that a cluster's workers do."""
-        plan, scaled = self.plan, self.acquisition.scaled(spectra)
-        evidence = self._predict(plan.model, scaled)
-        calls = self.decision.decide(evidence, plan.decision.view(scaled))
-        obstacles = self.acquisition.obstacles(spectra)
-        if evidence.amount is not None and (rescaler := plan.model.view.rescaler):
-            obstacles[f"{rescaler} rescales each spectrum: leave it out to get them"] = np.ones(len(spectra), bool)
-        if plan.auditor:
-            evidence, calls = audited(evidence, calls, self._predict(plan.auditor, scaled))
-        return replace(assemble(spectra, self.substances, evidence, calls, obstacles), method=self)
-
-    def _predict(self, stage: Stage, spectra: Spectra) -> Evidence:
-        evidence = stage.plugin.predict(stage.view(spectra))
-        if evidence.probability.shape != (expected := (len(spectra), len(self.substances))):
-            raise PluginError(
-                f"{stage.choice.name} gave probabilities of shape {evidence.probability.shape}, not {expected}"
-            )
-        return evidence
 
     def __repr__(self) -> str:
         model, decision = self.plan.model.choice.name, self.plan.decision.choice.name

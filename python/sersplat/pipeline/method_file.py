@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections.abc import Mapping
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
@@ -11,47 +11,86 @@ import numpy as np
 import safetensors
 import safetensors.numpy
 from numpy.typing import NDArray
+from pydantic_core import to_jsonable_python
 
+from sersplat.condition.acquisition import Acquisition
+from sersplat.condition.scale import Scale
 from sersplat.data.library import Library
+from sersplat.data.mixtures import Mixtures
 from sersplat.data.spectra import Spectra
 from sersplat.errors import InputError, PluginError, SersplatError
 from sersplat.files.atomic import atomic_path
-from sersplat.pipeline.acquisition import Acquisition
 from sersplat.pipeline.chain import Preprocessing
-from sersplat.pipeline.method import Method
+from sersplat.pipeline.checks import Checks
+from sersplat.pipeline.conditioning import Conditioning
+from sersplat.pipeline.method import Method, Recipe
+from sersplat.pipeline.migration import migrated
 from sersplat.pipeline.plan import Plan, Stage, check_device
-from sersplat.pipeline.settings import Choice
+from sersplat.pipeline.settings import Choice, Settings
 from sersplat.plugin.kinds import State
 from sersplat.plugin.registry import registry
 
-FORMAT = 1
+FORMAT = 2
+KNOWN = ("standards", "validation")
 Tensors = dict[str, NDArray[Any]]
 
 
 def save_method(method: Method, path: Path) -> None:
-    with atomic_path(path) as temporary:
-        temporary.write_bytes(method_bytes(method))
+    with atomic_path(path, [source for source in method.inputs if source != method.file]) as temporary:
+        temporary.write_bytes(method_bytes(with_checks(method)))
+
+
+def with_checks(method: Method) -> Method:
+    """A method that was loaded keeps the answers that it first gave."""
+    standards = method.recipe.standards if method.recipe else None
+    return replace(method, checks=method.checks or Checks.of(method.plan, method.library, standards))
 
 
 def method_bytes(method: Method) -> bytes:
     tensors: Tensors = {}
-    parts, stages = [], {}
-    for number, part in enumerate(method.library.parts):
-        tensors |= {f"library{number}/intensities": part.intensities, f"library{number}/shifts": part.shifts}
+
+    def put(place: str, spectra: Spectra, **more: NDArray[Any]) -> dict[str, Any]:
+        arrays = {"intensities": spectra.intensities, "shifts": spectra.shifts, **more}
+        tensors.update({f"{place}/{name}": np.ascontiguousarray(array) for name, array in arrays.items()})
         # Where the files lay is the owner's business, not that of whoever gets the method.
-        metadata = {key: column.tolist() for key, column in part.metadata.items() if key not in ("file", "folder")}
-        parts.append({"names": part.names, "metadata": metadata})
-    for place, stage in method.plan.stages.items():
+        metadata = {key: column.tolist() for key, column in spectra.metadata.items() if key not in ("file", "folder")}
+        return {"names": spectra.names, "metadata": metadata}
+
+    plan, stages = method.plan, {}
+    for place, stage in plan.stages.items():
         state = stage.plugin.state()
         tensors |= {f"{place}/{name}": np.asarray(tensor, order="C") for name, tensor in state.tensors.items()}
         stages[place] = stage.describe() | {"state": state.json}
-    content = {"provenance": method.provenance, "acquisition": asdict(method.acquisition)}
+    content = {
+        "provenance": method.provenance,
+        "library": [put(f"library{number}", part) for number, part in enumerate(method.library.parts)],
+        "substances": method.substances,
+        "conditioning": plan.describe()["conditioning"],
+        "acquisition": asdict(plan.conditioning.acquisition),
+        "scale": asdict(plan.conditioning.scale),
+        "stages": stages,
+        "quantifier_named": plan.quantifier_named,
+        "notices": method.notices,
+        "recipe": None,
+        "checks": method.checks and put("checks", method.checks.spectra, answers=method.checks.answers),
+    }
+    if recipe := method.recipe:
+        content["recipe"] = {"parts": len(recipe.library.parts), "settings": vars(recipe.settings)} | {
+            key: put(key, known.spectra, amounts=known.amounts) | {"substances": known.substances, "unit": known.unit}
+            for key in KNOWN
+            if (known := vars(recipe)[key]) is not None
+        }
     try:
-        text = json.dumps(content | {"library": parts, "stages": stages})
+        text = json.dumps(content, default=_plain)
         header = {"format": f"sersplat {FORMAT}", "method": text, "sha256": _digest(text, tensors)}
         return safetensors.numpy.save(tensors, header)
-    except (TypeError, safetensors.SafetensorError) as error:
+    except (TypeError, ValueError, safetensors.SafetensorError) as error:
         raise PluginError(f"a plugin's state must be JSON and arrays of numbers: {error}") from error
+
+
+def _plain(value: Any) -> Any:
+    """Options as a user's program gave them."""
+    return value.tolist() if isinstance(value, np.generic | np.ndarray) else to_jsonable_python(value)
 
 
 def load_method(path: Path, device: str = "auto") -> Method:
@@ -83,9 +122,9 @@ def _verified(path: Path) -> tuple[dict[str, Any], Tensors]:
     except (OSError, safetensors.SafetensorError) as error:
         raise InputError(f"not a method file, or one that is cut off ({error}): copy or train it again") from None
     text = header.get("method", "")
-    if int(version) != FORMAT or header.get("sha256") != _digest(text, tensors):
+    if int(version) < 1 or header.get("sha256") != _digest(text, tensors):
         raise InputError("the method was altered or damaged after it was saved: copy or train it again")
-    return json.loads(text), tensors
+    return migrated(int(version), json.loads(text), tensors)
 
 
 def _digest(text: str, tensors: Mapping[str, NDArray[Any]]) -> str:
@@ -100,18 +139,39 @@ def _rebuilt(content: dict[str, Any], tensors: Tensors, device: str) -> Method:
     def under(place: str) -> dict[str, Any]:
         return {name.partition("/")[2]: tensor for name, tensor in tensors.items() if name.startswith(f"{place}/")}
 
+    def spectra(place: str, stored: dict[str, Any]) -> Spectra:
+        return Spectra(tensors[f"{place}/intensities"], tensors[f"{place}/shifts"], stored["names"], stored["metadata"])
+
     stages = {}
     for place, stored in content["stages"].items():
-        stage = stages[place] = Stage(_choice(stored), Preprocessing([*map(_choice, stored["preprocessing"])]))
+        stage = stages[place] = Stage.seeing(_choice(stored), [*map(_choice, stored["preprocessing"])])
         stage.plugin.device = device
         stage.plugin.restore(State(stored["state"], under(place)))
-    simulators = tuple(stage for place, stage in stages.items() if place.startswith("simulator"))
-    return Method(
-        Library(*(Spectra(**under(f"library{place}"), **part) for place, part in enumerate(content["library"]))),
-        Plan(stages["model"], stages["decision"], stages.get("auditor"), simulators),
-        Acquisition(**content["acquisition"]),
-        content["provenance"],
+    library = Library(*(spectra(f"library{place}", part) for place, part in enumerate(content["library"])))
+    library = library.ordered(content["substances"] or library.substances)
+    despike, *named = map(_choice, content["conditioning"])
+    acquisition, scale = Acquisition(**content["acquisition"]), Scale(**content["scale"])
+    plan = Plan(
+        Conditioning(despike, Preprocessing(named), library, acquisition, scale),
+        stages["model"],
+        stages["decision"],
+        stages.get("auditor"),
+        stages["quantifier"],
+        content["quantifier_named"],
+        tuple(stage for place, stage in stages.items() if place.startswith("simulator")),
     )
+    recipe = None
+    if made := content["recipe"]:
+        known = {
+            key: Mixtures(
+                spectra(key, made[key]), made[key]["substances"], tensors[f"{key}/amounts"], made[key]["unit"]
+            )
+            for key in KNOWN
+            if key in made
+        }
+        recipe = Recipe(Library(*library.parts[: made["parts"]]), Settings(**made["settings"]), **known)
+    checks = content["checks"] and Checks(spectra("checks", content["checks"]), tensors["checks/answers"])
+    return Method(library, plan, content["provenance"], recipe, tuple(content["notices"]), checks)
 
 
 def _choice(stored: dict[str, Any]) -> Choice:

@@ -15,6 +15,7 @@ from sersplat.plugin.kinds import Chain
 from sersplat.plugin.registry import Installed, registry
 
 DEFAULT_MODEL, DEFAULT_DECISION, DEFAULT_SIMULATOR = "unmix", "threshold", "linear"
+DEFAULT_QUANTIFIER, DESPIKE = "calibration", "despike"
 
 
 @dataclass(frozen=True)
@@ -46,7 +47,7 @@ class Settings:
     plugins: Chain = ()
     options: PluginOptions = field(default_factory=dict)
     seed: int = 0
-    audit: bool = True
+    audit: bool | str = True
 
     def __post_init__(self) -> None:
         if isinstance(self.plugins, str | Mapping):
@@ -55,8 +56,8 @@ class Settings:
             raise UsageError(f'plugins must be a list, such as ["two_stage"], not {self.plugins!r}')
         if not isinstance(self.seed, int) or not 0 <= self.seed < 2**32:
             raise UsageError(f"seed must be a whole number from 0 to {2**32 - 1}, not {self.seed!r}")
-        if not isinstance(self.audit, bool):
-            raise UsageError(f"audit must be true or false, not {self.audit!r}")
+        if not isinstance(self.audit, bool | str):
+            raise UsageError(f"audit must be true, false or a model's name, not {self.audit!r}")
         for name, options in self.options.items():
             if not isinstance(options, Mapping):
                 raise UsageError(f"{name!r} is no setting: there are plugins, seed, audit and a table for each plugin")
@@ -76,7 +77,7 @@ class Settings:
         plugins: Chain = (),
         options: PluginOptions | None = None,
         seed: int | None = None,
-        audit: bool | None = None,
+        audit: bool | str | None = None,
     ) -> Settings:
         """With further plugins after these, and with whatever else is given taking over."""
         more = Settings(plugins, options or {})

@@ -3,90 +3,118 @@
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import cache, partial
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 import sersplat
-from sersplat.data.library import Library
+from sersplat.condition.acquisition import Acquisition
+from sersplat.condition.damage import screen
+from sersplat.condition.scale import Scale
+from sersplat.data.evidence import Signals
+from sersplat.data.library import BLANK, Library, name_key
 from sersplat.data.mixtures import Mixtures
+from sersplat.data.spectra import Bools, Spectra
 from sersplat.errors import InputError, SersplatError
-from sersplat.events import warn
-from sersplat.pipeline.acquisition import Acquisition
+from sersplat.events import warn, warnings_overheard
+from sersplat.files.atomic import atomic_path
 from sersplat.pipeline.cache import cache_folder, cache_key, content_hash
-from sersplat.pipeline.damage import screen
 from sersplat.pipeline.estimate import completed
-from sersplat.pipeline.method import Method
+from sersplat.pipeline.identity import identify
+from sersplat.pipeline.method import Method, Recipe
+from sersplat.pipeline.method_file import load_method, method_bytes
 from sersplat.pipeline.plan import Plan, Stage
 from sersplat.pipeline.settings import DEFAULT_SIMULATOR, Settings
 from sersplat.plugin.training import Training
+from sersplat.references.curation import curated
+
+View = Callable[[Spectra], Spectra]
+BLANK_CALIBRANTS = 60
+"""So many calibrants are enough to show how steady the blank is."""
 
 
-def train_method(
-    library: Library,
-    settings: Settings,
-    standards: Mixtures | None = None,
-    validation: Mixtures | None = None,
-    device: str = "auto",
-    cached: bool = True,
-) -> Method:
+def train_method(recipe: Recipe, device: str = "auto", cached: bool = True) -> Method:
+    with warnings_overheard() as said:
+        method = _trained(recipe, device, cached)
+    return replace(method, notices=tuple(said))
+
+
+def _trained(recipe: Recipe, device: str, cached: bool) -> Method:
+    settings, standards, validation = recipe.settings, recipe.standards, recipe.validation
     provenance = {
         "sersplat": sersplat.__version__,
         "seed": settings.seed,
-        "library": content_hash(library.parts),
+        "library": content_hash(recipe.library.parts),
         "standards": standards and content_hash([standards.spectra], standards.substances, standards.amounts),
         "validation": validation and content_hash([validation.spectra], validation.substances, validation.amounts),
     }
-    acquisition = Acquisition.of([standards.spectra] if standards else library.parts)
+    references, alternatives = curated(recipe.library, standards.spectra if standards else None)
+    calibrants = [screen(standards.spectra)] if standards else _calibrants(references)
+    acquisition = Acquisition.of(calibrants or references.parts)
     standards, validation = (_screened(known, acquisition) for known in (standards, validation))
-    library = _completed(library, standards)
+    given = len(references.parts)
+    references = _completed(references.map(acquisition.scaled), standards)
+    library = Library(*recipe.library.parts, *references.parts[given:]).ordered(references.substances)
     plan = Plan.of(settings, library)
     plan.check_used(settings)
     plan.use(device)
-    method = Method(library, plan, acquisition, provenance)
+    plan = replace(plan, conditioning=replace(plan.conditioning, acquisition=acquisition))
+    method = Method(library, plan, provenance, recipe)
     for known in filter(None, (standards, validation)):
         method.check_range(known.spectra)
-    fit = partial(
-        _fit,
-        plan,
-        settings,
-        device,
-        library=usable(library.map(lambda part: acquisition.scaled(screen(part)))),
-        standards=standards and standards.over(library.substances),
-        validation=validation and validation.over(library.substances),
-    )
+    lessons = {
+        "library": references,
+        "alternatives": alternatives,
+        "standards": standards and standards.over(library.substances),
+        "validation": validation and validation.over(library.substances),
+    }
+
+    def fit(scratch: Path | None) -> Method:
+        _fit(plan, settings, device, scratch, lessons)
+        return replace(method, plan=_with_scale(plan, references, calibrants, bool(standards)))
+
     if cached and any(stage.plugin.slow for stage in plan.stages.values()):
-        return _through_cache(
-            method, cache_key(plan, provenance, [settings.options, standards and standards.unit]), fit, device
-        )
-    fit(None)
-    return method
+        key = cache_key(plan, provenance, [settings.options, standards and standards.unit])
+        return replace(_through_cache(key, fit, device), library=library, recipe=recipe, checks=None)
+    return fit(None)
+
+
+def _calibrants(library: Library) -> list[Spectra]:
+    """The references that state an amount."""
+    stated = (part[part.metadata["amount"] != ""] for part in library.parts if "amount" in part.metadata)
+    return [some for part in stated if (some := part[part.metadata["amount"] == part.metadata["amount"]])]
+
+
+def _with_scale(plan: Plan, references: Library, calibrants: list[Spectra], standards: bool) -> Plan:
+    """With what the calibrants show of the scale that samples must be on."""
+    conditioning, count = plan.conditioning, len(references.substances)
+    acquisition = conditioning.acquisition
+    blanks = [some for part in references.parts if (some := part[[name_key(n) == BLANK for n in part.names]])]
+    blank_signals = None
+    if calibrants and blanks and not any("estimated" in part.metadata for part in blanks):
+        step = -(-sum(map(len, calibrants)) // BLANK_CALIBRANTS)
+        found = [identify(plan, conditioning(part[::step]), count).signals for part in calibrants]
+        if held := [signals.blank for signals in found if signals and signals.blank is not None]:
+            blank_signals = np.concatenate(held)
+    alive = [part[~part.flags["no_signal"]] for part in calibrants]
+    scale = Scale.of(alive, [*map(acquisition.scaled, alive)], blanks, blank_signals)
+    # Standards that are all normalised alike can still calibrate.
+    if scale.normalised and not standards:
+        conflict = "each reference is normalised to a scale of its own: give them as they were measured"
+        acquisition = replace(acquisition, conflict=conflict)
+    return replace(plan, conditioning=replace(conditioning, scale=scale, acquisition=acquisition))
 
 
 def train_simulator(library: Library, settings: Settings, standards: Mixtures | None, device: str) -> Any:
     """The last simulator named, fitted on those before it."""
-    library = usable(_completed(library, standards).map(screen))
+    library = _completed(curated(library)[0], standards)
     choices = settings.named("simulator") or [settings.choose(DEFAULT_SIMULATOR)]
     settings.check_used([*choices, settings.choose(DEFAULT_SIMULATOR)])
     stages = [Stage.of(choice, settings, library) for choice in choices]
     given = {"library": library, "standards": standards and standards.over(library.substances)}
     return _fit_simulators(stages, settings, device, None, given)()
-
-
-def usable(library: Library) -> Library:
-    """Without the references that hold no signal, in the same order of substances."""
-    if not any(part.mask.all(axis=1).any() for part in library.parts):
-        return library
-    kept = library.map(lambda part: part[~np.all(part.mask, axis=1)])
-    if None in (places := kept.places(library.substances)):
-        lost = library.substances[places.index(None)]
-        raise InputError(
-            f"no reference of {lost!r} holds a signal (all zero, constant or missing): replace or remove it"
-        )
-    warn(f"{len(library.labels) - len(kept.labels)} references hold no signal and are left out")
-    return kept.ordered(library.substances)
 
 
 def _screened(known: Mixtures | None, acquisition: Acquisition) -> Mixtures | None:
@@ -106,11 +134,20 @@ def _completed(library: Library, standards: Mixtures | None) -> Library:
     return library
 
 
-def _fit(plan: Plan, settings: Settings, device: str, scratch: Path | None, **given: Any) -> None:
+def _fit(plan: Plan, settings: Settings, device: str, scratch: Path | None, given: dict[str, Any]) -> None:
+    def measure(spectra: Spectra, present: Bools | None = None) -> Signals | None:
+        return identify(plan, plan.conditioning(spectra), len(given["library"].substances), present).signals
+
     simulator = _fit_simulators(plan.simulators, settings, device, scratch, given)
     for place, stage in plan.stages.items():
         if stage not in plan.simulators:
-            _fit_stage(stage, simulator, settings, scratch and scratch / place, given)
+            lessons = given | {"view": _after(plan.conditioning.cleaned, stage.view)}
+            lessons |= {"measure": measure} if stage is plan.quantifier else {}
+            _fit_stage(stage, simulator, settings, scratch and scratch / place, lessons)
+
+
+def _after(first: View, second: View) -> View:
+    return lambda spectra: second(first(spectra))
 
 
 def _fit_simulators(
@@ -135,24 +172,29 @@ def _fit_stage(
 ) -> Callable[[], Any]:
     if scratch and stage.plugin.slow:
         scratch.mkdir(parents=True, exist_ok=True)
-    stage.plugin.fit(Training(view=stage.view, simulator=simulator, seed=settings.seed, scratch=scratch, **given))
+    lessons: dict[str, Any] = {"view": stage.view} | given
+    stage.plugin.fit(Training(simulator=simulator, seed=settings.seed, scratch=scratch, **lessons))
     return lambda: stage.plugin
 
 
-def _through_cache(method: Method, key: str, fit: Callable[[Path | None], None], device: str) -> Method:
+def _through_cache(key: str, fit: Callable[[Path | None], Method], device: str) -> Method:
     """The cache only saves time: whatever is wrong with it, the method is trained afresh."""
     stored, scratch = cache_folder() / f"{key}.sersplat", cache_folder() / key
     with suppress(SersplatError):
-        return Method.load(stored, device)
+        method = load_method(stored, device)
+        for notice in method.notices:
+            warn(notice)
+        return method
     try:
         scratch.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         warn(f"the trained method will not be kept ({error}): set SERSPLAT_CACHE to a folder that you can write to")
-        fit(None)
-        return method
-    fit(scratch)
-    with suppress(SersplatError, OSError):
-        method.save(stored)
+        return fit(None)
+    with warnings_overheard() as said:
+        method = fit(scratch)
+    with suppress(SersplatError, OSError), atomic_path(stored) as temporary:
+        temporary.write_bytes(method_bytes(replace(method, notices=tuple(said))))
+    with suppress(OSError):
         # The folders and hidden files stay: another run of the same training may be writing there.
         for checkpoint in scratch.glob("*/[!.]*"):
             checkpoint.unlink()

@@ -1,6 +1,6 @@
 """Everything that a plugin needs beyond `sersplat` and `sersplat.kernels`."""
 
-from sersplat.data.evidence import FRACTION, Calls, Evidence
+from sersplat.data.evidence import FRACTION, Amounts, Calls, Evidence, Signals
 from sersplat.data.explanation import Explanation, Fit
 from sersplat.data.library import Library, name_key
 from sersplat.data.mixtures import Mixtures
@@ -9,15 +9,17 @@ from sersplat.errors import InputError, UsageError
 from sersplat.events import progress, warn
 from sersplat.files.atomic import atomic_path
 from sersplat.plugin.hooks import API_VERSION, Entry, hookimpl
-from sersplat.plugin.kinds import Chain, Decision, Model, Preprocessor, Simulator, State
+from sersplat.plugin.kinds import Chain, Decision, Model, Preprocessor, Quantifier, Simulator, State
 from sersplat.plugin.options import Options
 from sersplat.plugin.reader import Reader
 from sersplat.plugin.training import Training
+from sersplat.units import unit_factor
 
 __all__ = [
     "API_VERSION",
     "FRACTION",
     "MAX_POINTS",
+    "Amounts",
     "Bools",
     "Calls",
     "Chain",
@@ -33,7 +35,9 @@ __all__ = [
     "Model",
     "Options",
     "Preprocessor",
+    "Quantifier",
     "Reader",
+    "Signals",
     "Simulator",
     "Spectra",
     "State",
@@ -43,5 +47,6 @@ __all__ = [
     "hookimpl",
     "name_key",
     "progress",
+    "unit_factor",
     "warn",
 ]

@@ -4,7 +4,8 @@ from dataclasses import KW_ONLY, dataclass
 
 import pluggy
 
-API_VERSION = 1
+API_VERSION = 2
+OLDEST_API = 1
 
 hookimpl = pluggy.HookimplMarker("sersplat")
 hookspec = pluggy.HookspecMarker("sersplat")
@@ -54,4 +55,10 @@ def sersplat_models() -> list[Entry]:
 @hookspec
 def sersplat_decisions() -> list[Entry]:
     """Classes that follow `Decision`."""
+    return []
+
+
+@hookspec
+def sersplat_quantifiers() -> list[Entry]:
+    """Classes that follow `Quantifier`."""
     return []

@@ -1,4 +1,4 @@
-"""The five kinds of plugin. Subclass one, and nest a class `Options` in it if it has any."""
+"""The kinds of plugin that act on spectra. Subclass one, and nest a class `Options` in it if it has any."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from sersplat.data.evidence import Calls, Evidence
+from sersplat.data.evidence import Amounts, Calls, Evidence, Signals
 from sersplat.data.explanation import Explanation, Fit
 from sersplat.data.library import Library
 from sersplat.data.mixtures import Mixtures
@@ -83,6 +83,10 @@ class Model(Trainable, Protocol):
     def predict(self, spectra: Spectra) -> Evidence:
         """Evidence for `training.substances`. The spectra may lie on any axis: see `Spectra.on`."""
 
+    def measure(self, spectra: Spectra, evidence: Evidence, present: Bools) -> Signals | None:
+        """The signals given the set `present`, if the model can fit one. `evidence` is what `predict` gave."""
+        return None
+
     def explain(self, spectra: Spectra) -> list[Explanation]:
         """Explanations of what the model saw in each spectrum."""
         return []
@@ -99,3 +103,12 @@ class Decision(Trainable, Protocol):
     @abstractmethod
     def decide(self, evidence: Evidence, spectra: Spectra) -> Calls:
         """The substances in each spectrum. `spectra` is the decision's own view of them."""
+
+
+class Quantifier(Trainable, Protocol):
+    @abstractmethod
+    def quantify(self, spectra: Spectra, present: Bools, signals: Signals | None) -> Amounts | None:
+        """Amounts for the set `present`, or None if nothing calibrates them.
+
+        `spectra` is the quantifier's own view. `signals` are the model's, else the audit's, else None.
+        """

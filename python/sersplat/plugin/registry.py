@@ -16,7 +16,7 @@ from pydantic import ValidationError
 from sersplat.errors import PluginError, UsageError
 from sersplat.events import warn
 from sersplat.plugin import hooks
-from sersplat.plugin.kinds import Decision, Model, Preprocessor, Simulator
+from sersplat.plugin.kinds import Decision, Model, Preprocessor, Quantifier, Simulator
 from sersplat.plugin.reader import Reader
 
 KINDS: dict[str, type] = {
@@ -25,6 +25,7 @@ KINDS: dict[str, type] = {
     "simulator": Simulator,
     "model": Model,
     "decision": Decision,
+    "quantifier": Quantifier,
 }
 
 
@@ -40,7 +41,7 @@ class Installed:
     def load(self) -> Any:
         """The plugin's class."""
         who = f"the plugin {self.entry.name!r} of {self.package}"
-        if self.entry.api != hooks.API_VERSION:
+        if not hooks.OLDEST_API <= self.entry.api <= hooks.API_VERSION:
             raise PluginError(
                 f"{who} was written for plugin API {self.entry.api}, and this sersplat has API {hooks.API_VERSION}: "
                 f"upgrade {self.package if self.entry.api < hooks.API_VERSION else 'sersplat'}"
@@ -67,7 +68,11 @@ class Installed:
                 known = ", ".join(plugin.Options.model_fields) or "none"
                 raise UsageError(f"{name} has no option {option!r}; its options are: {known}") from None
             given = f"{name}.{option} = {first['input']!r}" if option and first["type"] != "missing" else name
-            needed = f"the option {option!r} is required" if first["type"] == "missing" else first["msg"]
+            needed = (
+                f"the option {option!r} is required"
+                if first["type"] == "missing"
+                else first["msg"].removeprefix("Value error, ")
+            )
             raise UsageError(f"{given}: {needed}. See `sersplat plugins {name}`") from None
 
 

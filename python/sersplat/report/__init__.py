@@ -19,4 +19,4 @@ def save_report(result: Result, path: Path, inputs: Sequence[Path] = ()) -> None
 
     report = Report(path, inputs)
     report.add(result)
-    report.write()
+    report.write(warnings=result.warnings)

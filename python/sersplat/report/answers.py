@@ -36,12 +36,16 @@ class Finding:
     detection_limit: float
 
     @property
+    def unsearched(self) -> bool:
+        return not self.present and "out_of_range" in self.flags
+
+    @property
     def estimate(self) -> str:
         """The amount; for a substance not found, how much could have been missed."""
         if math.isnan(self.amount):
-            return ""
+            return "not looked for" if self.unsearched else ""
         if not self.present:
-            return "" if math.isnan(self.amount_high) else f"<{wording.quantity(self.amount_high, self.unit, 2)}"
+            return "" if math.isnan(self.amount_high) else f"<{wording.bound(self.amount_high, self.unit)}"
         return wording.quantity(self.amount, self.unit)
 
     @property
@@ -56,7 +60,7 @@ class Finding:
     @property
     def limit(self) -> str:
         if not math.isnan(self.amount):
-            return wording.quantity(self.detection_limit, self.unit, 2)
+            return wording.bound(self.detection_limit, self.unit)
         share = wording.percent(self.detection_limit)
         return share and f"{share} share"
 

@@ -32,7 +32,9 @@ def save_evaluation(evaluation: Evaluation, result: Result, path: Path, inputs: 
         by_class=scores.class_table(evaluation, MOST_ROWS),
         wrong=scores.wrong_sample_table(evaluation, MOST_ROWS),
         amounts=scores.amount_table(evaluation, MOST_ROWS),
-        amount_charts=[(name, amount_chart(evaluation, name, units.get(name, ""))) for name in plotted],
+        amount_charts=[
+            (name, amount_chart(evaluation, name, evaluation.unit or units.get(name, ""))) for name in plotted
+        ],
         thinned=MOST_POINTS if len(result) > MOST_POINTS else 0,
         calibration=scores.calibration(evaluation),
         reliability=reliability_chart(evaluation),

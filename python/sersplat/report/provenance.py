@@ -23,7 +23,8 @@ def provenance(inputs: Sequence[Path], command: str, method: Method | None = Non
     stages: list[list[str]] = []
     if method:
         described = method.describe()
-        stages = [row for place, stage in described.pop("plugins").items() for row in _stage_rows(place, stage)]
+        stages = [_row("conditioning", step) for step in described.pop("conditioning")]
+        stages += [row for place, stage in described.pop("plugins").items() for row in _stage_rows(place, stage)]
         wordings = {"sersplat": "trained with sersplat"} | {
             key: f"hash of the {key}" for key in ("library", "standards", "validation")
         }
@@ -36,13 +37,13 @@ def provenance(inputs: Sequence[Path], command: str, method: Method | None = Non
 
 
 def _stage_rows(place: str, stage: dict[str, Any]) -> Iterator[list[str]]:
-    steps = [
-        (place.rstrip("0123456789"), stage),
-        *(("↳\N{NO-BREAK SPACE}preprocessing", step) for step in stage["preprocessing"]),
-    ]
-    for role, step in steps:
-        options = ", ".join(f"{key} = {json.dumps(v, ensure_ascii=False)}" for key, v in step["options"].items())
-        yield [role, plain(step["name"]), plain(f"{step['package']} {step['version']}"), printable(options)]
+    yield _row(place.rstrip("0123456789"), stage)
+    yield from (_row("↳\N{NO-BREAK SPACE}preprocessing", step) for step in stage["preprocessing"])
+
+
+def _row(role: str, step: dict[str, Any]) -> list[str]:
+    options = ", ".join(f"{key} = {json.dumps(v, ensure_ascii=False)}" for key, v in step["options"].items())
+    return [role, plain(step["name"]), plain(f"{step['package']} {step['version']}"), printable(options)]
 
 
 def _file_table(inputs: Sequence[Path]) -> Table:

@@ -15,7 +15,10 @@ FLAGS = {
     "missing_values": "Some points of the spectrum were missing. The others were used.",
     "partial_range": "The spectrum covers only part of the range that the network was trained on.",
     "out_of_range": "The spectrum covers too little of a substance's bands to look for it.",
+    "uneven": "Some spot holds far more than the group's mean. `spot_high` is the most in one spot.",
     "extrapolated": "The amount lies outside the range of the references or standards, so it is less sure.",
+    "below_loq": "The signal is under ten standard errors, the limit of quantitation. Go by the interval.",
+    "competition": "Other substances compete with this one for the surface, which widens its interval.",
     "amounts_withheld": "No amounts are given, because the sample is not on the same scale as the references.",
 }
 
@@ -76,6 +79,14 @@ def number(value: float, digits: int = 3) -> str:
 
 def quantity(value: float, unit: str, digits: int = 3) -> str:
     return "" if math.isnan(value) else f"{number(value, digits)} {unit}".rstrip()
+
+
+def bound(value: float, unit: str) -> str:
+    """An upper bound in two digits, rounded up so that it still holds."""
+    if 0 < value < math.inf:
+        step = 10.0 ** (math.floor(math.log10(value)) - 1)
+        value = math.ceil(value / step - 1e-9) * step
+    return quantity(value, unit, 2)
 
 
 def span(low: float, high: float) -> str:

@@ -8,7 +8,7 @@ from os import PathLike
 from typing import Any
 
 from sersplat.errors import UsageError
-from sersplat.testing import common, decisions, models, preprocessors, readers, simulators, trainables
+from sersplat.testing import common, decisions, models, preprocessors, quantifiers, readers, simulators, trainables
 from sersplat.testing.isolation import isolated
 from sersplat.testing.subject import Subject
 
@@ -20,6 +20,7 @@ SUITES: dict[str, list[Callable[[Subject], None]]] = {
     "simulator": [*common.CHECKS, *trainables.CHECKS, *simulators.CHECKS],
     "model": [*common.CHECKS, *trainables.CHECKS, *models.CHECKS],
     "decision": [*common.CHECKS, *trainables.CHECKS, *decisions.CHECKS],
+    "quantifier": [*common.CHECKS, *trainables.CHECKS, *quantifiers.CHECKS],
 }
 
 

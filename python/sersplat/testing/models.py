@@ -84,6 +84,22 @@ def finds_pure_substances(subject: Subject) -> None:
         expect((own > others).all(), f"with {what}, another substance is as likely as a pure sample's own")
 
 
+def signals_follow_the_set(subject: Subject) -> None:
+    """`measure` gives nothing, or signals for the set given: without its substances, more is unexplained."""
+    stage, present = subject.method.plan.model, specimens.mixtures().amounts > 0
+    seen = stage.view(specimens.samples())
+    whole, none = (
+        stage.plugin.measure(seen, stage.plugin.predict(seen), given) for given in (present, present & False)
+    )
+    if whole:
+        expect(np.array_equal(whole.present, present), "the signals are not those of the set given")
+        figures = (whole.signal, whole.error, whole.limit)
+        expect(all(np.shape(values) == present.shape for values in figures), f"signals must be {present.shape}")
+        expect((whole.signal[present] > 0).all(), "a substance that is there has no signal")
+        if whole.unexplained is not None:
+            expect((none.unexplained > whole.unexplained)[present.any(axis=1)].all(), "`unexplained` ignores the set")
+
+
 def explanations_are_valid(subject: Subject) -> None:
     """`explain` names its samples, and `decompose` gives nothing or one fit for each, of the substances called."""
     method, spectra = subject.method, specimens.damaged()[:3]
@@ -104,5 +120,6 @@ CHECKS = [
     takes_other_axes,
     rows_are_independent,
     finds_pure_substances,
+    signals_follow_the_set,
     explanations_are_valid,
 ]

@@ -34,6 +34,8 @@ class Subject:
         # A decision must work with any model, so it does not get the one that it asks for.
         model = [DEFAULT_MODEL] if self.installed.kind == "decision" else []
         plugins: Chain = [{"name": self.name, **self.options}, *model]
+        if self.installed.kind == "quantifier" and not standards:
+            standards = specimens.standards()
         return api.train(library, plugins, standards=standards, audit=False, device="cpu", cache=False)
 
     def stage(self, method: Method) -> Stage:

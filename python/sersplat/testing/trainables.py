@@ -1,4 +1,4 @@
-"""Checks for the kinds that are trained: simulators, models and decisions."""
+"""Checks for the kinds that are trained: simulators, models, decisions and quantifiers."""
 
 import json
 from typing import Any

@@ -41,12 +41,12 @@ impl Despike {
     /// Replaces each spike by the line between its neighbours, and returns how many it found.
     ///
     /// `row` is on the detector's own points, with NaN where masked. `scratch` may hold anything.
-    pub fn apply(&self, row: &mut [f64], scratch: &mut Vec<f64>) -> usize {
-        vectorized!(|_| self.sweep(row, scratch))
+    pub fn apply(&self, row: &mut [f64], shifts: &[f64], scratch: &mut Vec<f64>) -> usize {
+        vectorized!(|_| self.sweep(row, shifts, scratch))
     }
 
     #[inline(always)]
-    fn sweep(&self, row: &mut [f64], scratch: &mut Vec<f64>) -> usize {
+    fn sweep(&self, row: &mut [f64], shifts: &[f64], scratch: &mut Vec<f64>) -> usize {
         let (points, blocks) = (row.len(), row.len().div_ceil(BLOCK));
         if points < 8 {
             return 0;
@@ -63,34 +63,37 @@ impl Despike {
             while candidates != 0 {
                 let at = block * BLOCK + candidates.trailing_zeros() as usize;
                 candidates &= candidates - 1;
-                if at >= points || !self.remove(row, at, noise) {
+                if at >= points || !self.remove(row, shifts, at, noise) {
                     continue;
                 }
                 // One spike can hide another beside it.
                 let near = (at.saturating_sub(4)..points.min(at + 5)).rev();
-                found += 1 + near.filter(|&at| self.remove(row, at, noise)).count();
+                found += 1 + near
+                    .filter(|&at| self.remove(row, shifts, at, noise))
+                    .count();
             }
         }
         found
     }
 
     /// Removes the widest spike that covers a point, if there is one.
-    fn remove(&self, row: &mut [f64], at: usize, noise: f64) -> bool {
+    fn remove(&self, row: &mut [f64], shifts: &[f64], at: usize, noise: f64) -> bool {
         let least = 0.5 * self.threshold * noise;
         if row[at].is_nan() || !may_be_spike(row, at, least, noise) {
             return false;
         }
+        let step = shifts[at.max(1)] - shifts[at.max(1) - 1];
         for width in (1..=WIDEST).rev() {
             for start in (at + 1).saturating_sub(width)..=at.min(row.len() - width) {
                 let Some(peak) = Peak::at(row, start, width, least) else {
                     continue;
                 };
-                if !peak.is_spike(self.threshold, noise) {
+                if !peak.is_spike(self.threshold, noise, step) {
                     continue;
                 }
                 // Shot noise on a strong band, or a crowd of bands, is rougher than the blocks tell.
                 let noise = noise.max(noise_beside(row, start, width));
-                if peak.is_spike(self.threshold, noise) {
+                if peak.is_spike(self.threshold, noise, step) {
                     peak.flatten(row, noise);
                     return true;
                 }
@@ -188,7 +191,11 @@ mod tests {
         for (at, height) in [(0, 9.0), (20, 5.0), (120, 40.0), (121, 70.0), (122, 50.0)] {
             row[at] += height;
         }
-        assert_eq!(Despike::default().apply(&mut row, &mut Vec::new()), 3);
+        let shifts: Vec<f64> = (0..500).map(f64::from).collect();
+        assert_eq!(
+            Despike::default().apply(&mut row, &shifts, &mut Vec::new()),
+            3
+        );
         assert_eq!(row[130..], clean[130..]);
         assert!(row.iter().zip(clean).all(|(a, b)| (a - b).abs() < 0.01));
     }

@@ -57,7 +57,7 @@ pub enum Step {
 enum Stage {
     Crop(Range<usize>),
     Interpolate(Interpolation),
-    Despike(Despike),
+    Despike(Despike, Vec<f64>),
     Savgol(savgol::Filter),
     Modpoly(modpoly::Fitter),
     Whittaker(Whittaker),
@@ -86,7 +86,7 @@ impl Stage {
                 shifts.clone_from(targets);
                 Self::Interpolate(interpolation)
             }
-            Step::Despike(despike) => Self::Despike(despike.checked()?),
+            Step::Despike(despike) => Self::Despike(despike.checked()?, shifts.clone()),
             Step::Savgol { window, order } => {
                 Self::Savgol(savgol::Filter::new(window, order, shifts.len())?)
             }
@@ -125,7 +125,9 @@ impl Stage {
                     filter.apply(row, out)
                 });
             }
-            Self::Despike(despike) => rows.for_each(|row| _ = despike.apply(row, spare)),
+            Self::Despike(despike, shifts) => {
+                rows.for_each(|row| _ = despike.apply(row, shifts, spare))
+            }
             Self::Modpoly(fitter) => rows.for_each(|row| fitter.apply(row, &mut scratch.modpoly)),
             Self::Whittaker(whittaker) => whittaker.apply(block, points, &mut scratch.whittaker),
             Self::Scale(scaling) => rows.for_each(|row| scaling.apply(row)),

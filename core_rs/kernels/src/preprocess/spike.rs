@@ -9,6 +9,28 @@ pub const WIDEST: usize = 4;
 /// any Gaussian or Lorentzian band of 2.5 points or more at half height exceeds.
 const WINGS: [f64; WIDEST] = [0.55, 0.35, 0.28, 0.12];
 
+/// In cm⁻¹. On a finer axis the optics spread any band over 2.5 points. A coarser one may be
+/// binned, so that a band of the narrowest usual width lies in one or two.
+const COARSE: f64 = 4.0;
+const NARROWEST: f64 = 6.0;
+
+/// The wings that tell a band from a spike of `width` points, where points lie `step` cm⁻¹ apart.
+///
+/// They shrink as a Gaussian band's do, until a spike of several points cannot be told at all.
+fn least_wings(width: usize, step: f64) -> f64 {
+    let of = |points: f64| {
+        let gauss = |out: f64| (-((width as f64 - 1.0 + 2.0 * out) / points).powi(2)).exp2();
+        (gauss(1.0) - gauss(2.0)) / (gauss(0.0) - gauss(1.0))
+    };
+    let points = NARROWEST / step;
+    WINGS[width - 1]
+        * if step > COARSE {
+            of(points.max(1.0)) / of(2.5)
+        } else {
+            1.0
+        }
+}
+
 /// The share of that which holds for one side alone, where an end or a mask hides the other's wing.
 const ONE_SIDED: f64 = 0.6;
 
@@ -96,7 +118,7 @@ impl Peak {
     }
 
     #[inline(always)]
-    pub fn is_spike(&self, threshold: f64, noise: f64) -> bool {
+    pub fn is_spike(&self, threshold: f64, noise: f64, step: f64) -> bool {
         let Self {
             ends,
             top,
@@ -109,15 +131,12 @@ impl Peak {
         // A slope cancels in the sums over both sides.
         let (fall, wing) = (falls[0] + falls[1], (wings[0] + wings[1]).abs());
         let cut = self.drops.iter().any(|drop| drop.is_nan());
-        let one_sided = if cut {
-            WINGS_CUT
-        } else {
-            ONE_SIDED * WINGS[self.width - 1]
-        };
+        let least = least_wings(self.width, step);
+        let one_sided = (ONE_SIDED * least).min(if cut { WINGS_CUT } else { 1.0 });
         let allowed = match self.hidden {
             [true, _] => 2.0 * falls[1] * one_sided,
             [_, true] => 2.0 * falls[0] * one_sided,
-            _ => fall * WINGS[self.width - 1],
+            _ => fall * least,
         };
         let level = || {
             let bends = self.sides.iter().flat_map(|side| side.windows(3));

@@ -108,6 +108,7 @@ pub fn analyze<T: Real>(
     batch: Batch<T>,
     priors: Priors,
     figures: Figures,
+    present: Option<&[bool]>,
 ) -> Result<Vec<Answer>> {
     let job = Job {
         library,
@@ -125,17 +126,19 @@ pub fn analyze<T: Real>(
     let rows = batch.rows.chunks_exact(job.grid.points());
     let work = rows.len() * 1000 * library.layout.length;
     Ok(pool::map(
-        rows.zip(outputs),
+        rows.enumerate().zip(outputs),
         work,
         Worker::default,
-        |worker, (row, ((probability, weight), (error, limit)))| {
+        |worker, ((number, row), ((probability, weight), (error, limit)))| {
             let figures = Figures {
                 probability,
                 weight,
                 error,
                 limit,
             };
-            vectorized!(|simd| worker.answer(simd, job, row, figures))
+            let given =
+                present.map(|all| &all[number * library.substances..][..library.substances]);
+            vectorized!(|simd| worker.answer(simd, job, row, figures, given))
         },
     ))
 }

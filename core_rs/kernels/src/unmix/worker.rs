@@ -59,17 +59,21 @@ impl<'a> Worker<'a> {
         job: Job<'a>,
         row: &[T],
         figures: Figures,
+        given: Option<&[bool]>,
     ) -> Answer {
+        let wanted: Vec<_> = (0..job.library.substances)
+            .filter(|&row| given.is_some_and(|given| given[row]))
+            .collect();
         figures.probability.fill(0.0);
         figures.weight.fill(0.0);
         figures.error.fill(f64::NAN);
         figures.limit.fill(f64::NAN);
-        if !self.fit(simd, job, row, &[]) {
+        if !self.fit(simd, job, row, &wanted) {
             return Answer::default();
         }
         let (library, mismatch) = (job.library, self.fit.variance.mismatch());
         let foreign = self.foreign(simd, library);
-        let called = self.judge(job, foreign, figures);
+        let called = self.judge(job, foreign, figures, given);
         self.fit.solve(simd, library, &self.sample, Some(&called));
         let rivals = self.posterior.rivals(self.fit.shortlist.len()).into_iter();
         let mut bands = self.fit.bands.clone();
@@ -255,6 +259,7 @@ impl<'a> Worker<'a> {
         }: Job,
         foreign: Foreign,
         figures: Figures,
+        given: Option<&[bool]>,
     ) -> Vec<usize> {
         let prior = SetPrior {
             library: library.substances,
@@ -281,7 +286,9 @@ impl<'a> Worker<'a> {
             .clone()
             .map(|i| self.posterior.probability(1 << i, 1 << i))
             .collect();
-        let called: Vec<_> = places.filter(|&i| probabilities[i] > 0.5).collect();
+        let called: Vec<_> = places
+            .filter(|&i| given.map_or(probabilities[i] > 0.5, |given| given[shortlist[i]]))
+            .collect();
 
         let mut write =
             |row: usize, probability: f64, (mean, variance): (f64, f64), others: usize| {

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from sersplat.builtin.models.unmix.curves import REPEATABILITY, Z, student
 from sersplat.builtin.models.unmix.fitter import Fitted, Fitter
+from sersplat.builtin.quantifiers.calibration.curves import REPEATABILITY, Z, student
 from sersplat.plugin import Floats, Mixtures
 
 TINY = 1e-300

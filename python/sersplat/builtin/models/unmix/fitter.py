@@ -85,10 +85,12 @@ class Fitter:
             if span[1] - span[0] >= LEAST_POINTS:
                 yield rows, self.whole if span == self.span else self._prepared(span)
 
-    def fit(self, spectra: Spectra) -> Fitted:
+    def fit(self, spectra: Spectra, present: Bools | None = None) -> Fitted:
         fitted = Fitted.empty(len(spectra), len(self.library.substances))
         for rows, prepared in self.groups(spectra):
-            answers = prepared.core.analyze(spectra.intensities[rows], spectra.shifts, self.options)
+            given = None if present is None else np.ascontiguousarray(present[rows])
+            answers = prepared.core.analyze(spectra.intensities[rows], spectra.shifts, self.options, given)
+            answers["present"] = answers["probability"] > 0.5 if given is None else given
             _store(fitted, rows, np.arange(len(spectra))[rows], prepared, answers)
         return fitted
 
@@ -104,7 +106,7 @@ def _store(fitted: Fitted, rows: Any, numbers: NDArray[np.intp], prepared: Prepa
 
     total = answers["called"] + answers["unexplained"] + answers["blank"].clip(0) + np.finfo(float).tiny
     fitted.unexplained[rows] = answers["unexplained"] / total
-    weight, called = weight.clip(0), answers["probability"] > 0.5
+    weight, called = weight.clip(0), answers["present"]
     others = (total[:, None] - weight * called).clip(np.finfo(float).tiny)
     fitted.share[rows] = weight / (others + weight)
     fitted.share_limit[rows] = answers["limit"] / (total[:, None] + answers["limit"])

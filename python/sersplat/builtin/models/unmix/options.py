@@ -1,6 +1,8 @@
 """The options of `unmix`."""
 
-from pydantic import Field
+from typing import Any
+
+from pydantic import Field, model_validator
 
 from sersplat.plugin import Options
 
@@ -8,15 +10,6 @@ from sersplat.plugin import Options
 class UnmixOptions(Options):
     start: float | None = Field(None, description="Lowest shift fitted. Default: 100 cm⁻¹, clear of the laser line.")
     stop: float | None = Field(None, description="Highest shift fitted. Default: the library's.")
-    internal_standard: str | None = Field(
-        None, coerce_numbers_to_str=True, description="A substance, `blank` or a band's shift that scales all amounts."
-    )
-    internal_amount: float | None = Field(
-        None, gt=0, description="How much of that substance each sample holds. Default: as much as the calibrants."
-    )
-    fractions: bool | None = Field(
-        None, description="Whether amounts sum to a constant. Default: if the standards' do, and they have no unit."
-    )
     unknown: float = Field(0.06, gt=0, description="The size of foreign bands, against all bands, that is flagged.")
 
     caution: float = Field(1.2, ge=0.1, le=100, description="Widens every variance. Raise it for fewer false calls.")
@@ -31,3 +24,10 @@ class UnmixOptions(Options):
     band_width: float = Field(1.2, ge=0, le=100, description="Expected change of half their variance, in cm⁻².")
     replicates: float = Field(3.0, ge=0, le=30, description="How many times further than replicates a sample strays.")
     leftover: float = Field(5.5, ge=3, description="Standard errors at which a leftover band is fitted.")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _moved(cls, given: Any) -> Any:
+        for option in {"internal_standard", "internal_amount", "fractions"} & set(given):
+            raise ValueError(f"unmix.{option} is now calibration.{option}")
+        return given

@@ -21,12 +21,14 @@ def student(freedom: int) -> float:
     return Z + 2.4 / freedom + 4.2 / freedom**2
 
 
-class Amounts(NamedTuple):
+class Estimates(NamedTuple):
+    """Supposing that each substance is there."""
+
     amount: Floats
     low: Floats
     high: Floats
     limit: Floats
-    extrapolated: Bools
+    flags: dict[str, Bools]
 
 
 class Curve(NamedTuple):
@@ -72,7 +74,7 @@ class Curves:
 
     table: Floats
 
-    def amounts(self, signal: Floats, error: Floats, limit: Floats, there: Bools) -> Amounts:
+    def amounts(self, signal: Floats, error: Floats, limit: Floats, there: Bools) -> Estimates:
         slope, bend, scatter, lowest, highest = self.table.T
         signal = signal.clip(0)
         cover = np.nan_to_num(signal * bend / slope) * there
@@ -89,5 +91,5 @@ class Curves:
         amount, rivalry = invert(signal, least), np.where(crowded, np.exp(Z * COMPETITION), 1.0)
         low = invert((signal - np.hypot(Z * error, signal * -np.expm1(-Z * scatter))).clip(0), least) / rivalry
         high = invert(signal + np.hypot(Z * error, signal * np.expm1(Z * scatter)), 0.0) * rivalry
-        outside = (amount > 1.1 * highest) | (amount < 0.9 * lowest) | (signal < 10 * error) | crowded
-        return Amounts(amount, low, np.fmax(high, amount), invert(limit, least) * rivalry, outside)
+        flags = {"extrapolated": (amount > 1.1 * highest) | (amount < 0.9 * lowest), "competition": crowded}
+        return Estimates(amount, low, np.fmax(high, amount), invert(limit, least) * rivalry, flags)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sersplat.builtin.models.unmix.curves import Amounts, Z, student
+from sersplat.builtin.quantifiers.calibration.curves import Estimates, Z, student
 from sersplat.plugin import Bools, Floats
 
 EXPECTED_SCATTER = 0.05  # it weighs as much as two residuals
@@ -53,7 +53,7 @@ class Fractions:
         table[held] = np.column_stack(np.broadcast_arrays(*columns))
         return cls(table)
 
-    def amounts(self, signal: Floats, error: Floats, limit: Floats, there: Bools) -> Amounts:
+    def amounts(self, signal: Floats, error: Floats, limit: Floats, there: Bools) -> Estimates:
         response, power, total, scatter, lowest, highest = self.table.T
         others = _others(signal.clip(0) ** power / response * there)
 
@@ -65,8 +65,8 @@ class Fractions:
         half = scatter * np.sqrt(_variance(fraction))
         low = np.minimum(fraction - half, fraction_at(signal - Z * error)).clip(0)
         high = np.maximum(fraction + half, fraction_at(signal + Z * error)).clip(max=1)
-        outside = (low > highest) | (high < lowest) | (signal < 10 * error)
-        return Amounts(fraction * total, low * total, high * total, fraction_at(limit) * total, outside)
+        flags = {"extrapolated": (low > highest) | (high < lowest)}
+        return Estimates(fraction * total, low * total, high * total, fraction_at(limit) * total, flags)
 
 
 def _others(amounts: Floats) -> Floats:

@@ -5,6 +5,8 @@ from synthetic import SHIFTS, changed, compositions, exact, library, mixed, name
 import sersplat
 from sersplat import Library, Mixtures, Spectra, demo
 from sersplat.errors import InputError, SersplatWarning, UsageError
+from sersplat.plugin import Evidence, Model
+from sersplat.testing import isolated
 
 AMOUNTS = compositions(150)
 RESPONSES = np.array([1.0, 3.0, 0.5, 2.0])
@@ -65,7 +67,8 @@ def test_a_saturating_series_gives_a_curve():
 def test_an_amount_below_the_limit_of_quantitation_is_flagged():
     result = sersplat.analyze(mixed([[0.9, 0.12, 0, 0]], noise=0.1), library(amount=1.0))
     assert result.present[0].tolist() == [True, True, False, False]
-    assert result.flags["extrapolated"][0].tolist() == [False, True, False, False]
+    assert result.flags["below_loq"][0].tolist() == [False, True, False, False]
+    assert not result.flags["extrapolated"].any()
 
 
 def test_standards_give_response_factors():
@@ -153,13 +156,13 @@ class TestInternalStandard:
     @pytest.mark.parametrize(("held", "option"), [(1.0, {}), (0.5, {"internal_amount": 0.5})])
     def test_a_substance(self, held, option):
         truth = self.truth * [1, 1, 1, held]
-        options = {"unmix": {"internal_standard": "S3", **option}}
+        options = {"calibration": {"internal_standard": "S3", **option}}
         result = sersplat.analyze(mixed(truth * self.gains, noise=0.003), library(amount=1.0), options=options)
         np.testing.assert_allclose(result.amount, truth, atol=0.03)
 
     def test_the_blank(self):
         references = Library(*library(3, amount=1.0).parts, Spectra(pure(3), SHIFTS, ["blank"]))
-        options = {"unmix": {"internal_standard": "blank"}}
+        options = {"calibration": {"internal_standard": "blank"}}
         result = sersplat.analyze(mixed(self.truth * self.gains, noise=0.003), references, options=options)
         np.testing.assert_allclose(result.amount, self.truth[:, :3], atol=0.04)
 
@@ -172,14 +175,14 @@ class TestInternalStandard:
 
         amounts = compositions(10, 3, seed=8)
         standards = Mixtures(measured(amounts, self.gains[:10] ** -1), names(3), amounts, "ppm")
-        options = {"unmix": {"internal_standard": 2250}}
+        options = {"calibration": {"internal_standard": 2250}}
         result = sersplat.analyze(
             measured(self.truth[:, :3], self.gains), library(3), standards=standards, options=options
         )
         np.testing.assert_allclose(result.amount, self.truth[:, :3], atol=0.03)
 
     def test_amounts_are_withheld_where_it_is_missing(self):
-        options = {"unmix": {"internal_standard": "s3"}}
+        options = {"calibration": {"internal_standard": "s3"}}
         with pytest.warns(SersplatWarning, match="internal standard"):
             result = sersplat.analyze(mixed([[1, 0, 0, 1], [1, 0, 0, 0]]), library(amount=1.0), options=options)
         assert np.isnan(result.amount).all(axis=1).tolist() == [False, True]
@@ -195,7 +198,7 @@ class TestInternalStandard:
     )
     def test_one_that_is_not_there_is_refused(self, name, error, message):
         with pytest.raises(error, match=message):
-            sersplat.train(library(amount=1.0), options={"unmix": {"internal_standard": name}})
+            sersplat.train(library(amount=1.0), options={"calibration": {"internal_standard": name}})
 
 
 @pytest.mark.parametrize(
@@ -203,9 +206,25 @@ class TestInternalStandard:
     [
         ({"amount": ["1 mM", "2"]}, "plain numbers"),
         ({"amount": [-1, 2]}, "negative"),
-        ({"amount": [1, 2], "unit": ["mM", "µM"]}, "one unit"),
+        ({"amount": [1, 2], "unit": ["mM", "mg/L"]}, "one unit"),
     ],
 )
 def test_amounts_that_cannot_be_used_are_refused(metadata, message):
     with pytest.raises(InputError, match=message):
         sersplat.train(Library(Spectra([pure(0), 2 * pure(0)], SHIFTS, ["a", "a"], metadata)))
+
+
+class Guess(Model):
+    """Calls the first two substances, and has amounts of its own."""
+
+    def predict(self, spectra):
+        probability = np.tile([0.9, 0.9, 0.1, 0.1], (len(spectra), 1))
+        return Evidence(probability, amount=probability * 7, units=["g"] * 4)
+
+
+@pytest.mark.parametrize(("plugins", "amount", "by"), [([], 6.3, "guess"), (["calibration"], 0.5, "calibration")])
+def test_any_model_can_have_the_quantifiers_amounts_and_the_result_says_whose_they_are(plugins, amount, by):
+    with isolated(guess=Guess):
+        table = sersplat.analyze(mixed([[0.5, 0.5, 0, 0]]), library(amount=1.0), ["guess", *plugins]).to_frame()
+    np.testing.assert_allclose(table["amount"], amount, atol=0.02)
+    assert table["quantifier"].tolist() == [by] * 2

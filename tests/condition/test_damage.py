@@ -6,7 +6,7 @@ from scipy.ndimage import median_filter
 
 import sersplat
 from sersplat import Spectra
-from sersplat.pipeline.damage import screen
+from sersplat.condition.damage import screen
 
 SHIFTS = np.arange(400.0, 1400.0)
 GAPS = np.arange(1.8, 2.4, 0.01)  # in widths: the top of a pair is flattest near 2

@@ -22,10 +22,10 @@ def test_doubling_a_setting_does_not_double_an_amount(setting):
     ("of_references", "of_samples", "plugins", "reason"),
     [
         ({}, {"exposure": [1, 2]}, [], "the references do not"),
-        ({"exposure": [1, 2, 1, 1]}, {}, [], "the samples state none"),
-        ({"exposure": [1, 2, np.nan, 1]}, {"exposure": 1}, [], "some do not state it"),
+        ({"exposure": [1, 2, 1, 1]}, {}, [], "the samples do not"),
+        ({"exposure": [1, 2, np.nan, 1]}, {"exposure": 1}, [], "only some state it"),
         ({"laser": 785}, {"laser": 532}, [], "another laser"),
-        ({"laser": [785, 532, 785, 785]}, {}, [], "different laser lines"),
+        ({"laser": [785, 532, 785, 785]}, {}, [], "differ in their laser"),
         ({}, {}, ["despike", "vector"], "vector rescales"),
     ],
 )

@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from sersplat.builtin.models.unmix.fitter import Fitted
-from sersplat.plugin import Floats, Library, Spectra, UsageError, name_key
+from sersplat.plugin import Floats, Signals, Spectra, UsageError, name_key
 
 WIDTH = 8.0  # cm⁻¹, of the filter that measures a band
 
@@ -13,28 +12,28 @@ WIDTH = 8.0  # cm⁻¹, of the filter that measures a band
 class InternalStandard:
     """`substance` is its place in the library, or -1 for the blank; `band` is a shift. One of them is None."""
 
-    def __init__(self, name: str, library: Library) -> None:
+    def __init__(self, name: str, substances: list[str]) -> None:
         self.name, self.band = name, None
-        self.substance = -1 if name_key(name) == "blank" else library.places([name])[0]
-        if self.substance == -1 and not (library.labels < 0).any():
-            raise UsageError("unmix.internal_standard is the blank, and the library has none: add a `blank`")
+        places = {name_key(substance): place for place, substance in enumerate(substances)}
+        self.substance = (places | {"blank": -1}).get(name_key(name))
         if self.substance is None:
             try:
                 self.band = float(name)
             except ValueError:
-                known = ", ".join(library.substances[:8])
+                known = ", ".join(substances[:8])
                 raise UsageError(
-                    f"unmix.internal_standard = {name!r} is neither a shift, `blank` nor a substance ({known})"
+                    f"calibration.internal_standard = {name!r} is neither a shift, `blank` nor a substance ({known})"
                 ) from None
 
-    def signal(self, spectra: Spectra, fitted: Fitted) -> tuple[Floats, Floats]:
+    def signal(self, spectra: Spectra, signals: Signals) -> tuple[Floats, Floats]:
         """Its signal in each spectrum, NaN where it is not found, and that signal's relative error."""
         if self.substance is None:
             return self.band_signal(spectra)
         if self.substance < 0:
-            return np.where(fitted.blank > 0, fitted.blank, np.nan), np.zeros(len(spectra))
-        signal = np.where(fitted.probability > 0.5, fitted.signal, np.nan)[:, self.substance]
-        return signal, fitted.error[:, self.substance] / signal
+            blank = np.zeros(len(spectra)) if signals.blank is None else signals.blank
+            return np.where(blank > 0, blank, np.nan), np.zeros(len(spectra))
+        signal = np.where(signals.present, signals.signal, np.nan)[:, self.substance]
+        return signal, signals.error[:, self.substance] / signal
 
     def band_signal(self, spectra: Spectra) -> tuple[Floats, Floats]:
         """The band's height above a straight baseline, by a Mexican hat."""

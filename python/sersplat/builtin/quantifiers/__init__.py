@@ -1,0 +1,8 @@
+"""The bundled quantifiers."""
+
+from sersplat.plugin import Entry, hookimpl
+
+
+@hookimpl
+def sersplat_quantifiers() -> list[Entry]:
+    return [Entry("calibration", f"{__name__}.calibration.quantifier:Calibration", api=2)]

@@ -1,0 +1,51 @@
+"""The content of older method files, rewritten as the present format has it."""
+
+from typing import Any
+
+from sersplat.pipeline.settings import DEFAULT_QUANTIFIER, DESPIKE
+
+Content = dict[str, Any]
+
+
+def migrated(version: int, content: Content, tensors: Content) -> tuple[Content, Content]:
+    for step in (_from_format_1,)[version - 1 :]:
+        step(content, tensors)
+    return content, tensors
+
+
+def _from_format_1(content: Content, tensors: Content) -> None:
+    """There `unmix` held the calibration, and only the model saw the preprocessors that the user named."""
+    stages, version = content["stages"], content["provenance"]["sersplat"]
+    bundled = {"package": "sersplat", "version": version}
+    quantifier = {"name": DEFAULT_QUANTIFIER, **bundled, "options": {}, "preprocessing": [], "state": {}}
+    despike = {"name": DESPIKE, **bundled, "options": {}}
+    for place, stage in stages.items():
+        if (stage["package"], stage["name"]) != ("sersplat", "unmix"):
+            continue
+        quantifier["options"] = {
+            key: stage["options"].pop(key) for key in ("internal_standard", "internal_amount", "fractions")
+        }
+        steps = stage["preprocessing"]
+        despike = steps[0] if steps and steps[0]["name"] == DESPIKE else despike
+        quantifier["preprocessing"] = steps
+        if calibration := stage["state"].pop("calibration", None):
+            quantifier["state"] = calibration | {"substances": stage["state"]["substances"]}
+            tensors["quantifier/table"] = tensors.pop(f"{place}/calibration")
+    stages["quantifier"] = quantifier
+    del content["acquisition"]["varied"]
+    content |= {"substances": None, "conditioning": [despike], "scale": {}, "quantifier_named": False}
+    content |= {"notices": [], "checks": None, "recipe": _recipe(content)}
+
+
+def _recipe(content: Content) -> Content | None:
+    """None where known mixtures went into the method, since the file does not hold them."""
+    provenance, stages = content["provenance"], content["stages"]
+    if provenance["standards"] or provenance["validation"]:
+        return None
+    named = [stage for place, stage in stages.items() if place not in ("auditor", "quantifier")]
+    steps = [step for step in stages["model"]["preprocessing"] if stages["model"]["name"] == "unmix"]
+    plugins = [{"name": f"{each['package']}:{each['name']}", **each["options"]} for each in (*steps, *named)]
+    moved = {key: value for key, value in stages["quantifier"]["options"].items() if value is not None}
+    options = {DEFAULT_QUANTIFIER: moved} if moved else {}
+    settings = {"plugins": plugins, "options": options, "seed": provenance["seed"], "audit": "auditor" in stages}
+    return {"parts": len(content["library"]), "settings": settings}
