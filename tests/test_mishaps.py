@@ -273,7 +273,7 @@ def test_a_dilution_cannot_make_more_than_the_whole():
     blends = np.random.default_rng(0).dirichlet(np.ones(4), 12)
     result = analysed(measured(TRUTH), standards=Mixtures(measured(blends, seed=5), names(4), 100 * blends), dilution=4)
     np.testing.assert_allclose(result.amount.sum(axis=1), 100)
-    assert_right(analysed(measured(TRUTH / 10), references("%"), dilution=10))
+    np.testing.assert_allclose(analysed(measured(TRUTH), references("%"), dilution=10).amount, 10 * TRUTH, atol=0.3)
     assert_withheld(analysed(measured(TRUTH), references("%"), dilution=400), "above 100 %")
 
 

@@ -44,7 +44,8 @@ class Scale:
         blank_signals: Floats | None,
     ) -> Scale:
         """The calibrants as given and as scaled to one setting, the blanks, and the blank's signal in calibrants."""
-        dark = any(featureless(part.intensities).any() for part in blanks)
+        darks = [featureless(part.intensities) for part in blanks]
+        dark = any(rows.any() for rows in darks)
         if not calibrants:
             return cls(dark_blanks=dark)
         spans, noises = (np.concatenate(each) for each in zip(*map(_sizes, [*scaled, *blanks]), strict=True))
@@ -55,7 +56,7 @@ class Scale:
             and 0 < blank_signals.max() < STEADY * blank_signals.min()
         )
         return cls(
-            _range(spans[noisy]),
+            _range(spans[noisy & ~np.concatenate([np.zeros(sum(map(len, scaled)), bool), *darks])]),
             _range(noises[noisy]),
             _range(blank_signals) if steady and blank_signals is not None else (),
             sum(map(len, calibrants)) > 1 and all(_normalised(part, *_sizes(part)).all() for part in calibrants),
