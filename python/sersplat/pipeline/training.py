@@ -83,8 +83,9 @@ def _trained(recipe: Recipe, device: str, cached: bool) -> Method:
 
 def _calibrants(library: Library) -> list[Spectra]:
     """The references that state an amount."""
-    stated = (part[part.metadata["amount"] != ""] for part in library.parts if "amount" in part.metadata)
-    return [some for part in stated if (some := part[part.metadata["amount"] == part.metadata["amount"]])]
+    stated = [part for part in library.parts if "amount" in part.metadata]
+    held = ([cell == cell and cell not in ("", 0) for cell in part.metadata["amount"].tolist()] for part in stated)
+    return [part[rows] for part, rows in zip(stated, held, strict=True) if any(rows)]
 
 
 def _with_scale(plan: Plan, references: Library, calibrants: list[Spectra], standards: bool) -> Plan:
