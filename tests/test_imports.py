@@ -16,6 +16,7 @@ LAYERS = [
     {"kernels"},
     {"plugin", "condition"},
     {"files", "references"},
+    {"reading"},
     {"pipeline"},
     {"cluster", "demo", "evaluation", "similarity"},
     {"api", "library_checks", "report"},
@@ -30,7 +31,7 @@ UPWARDS_ON_FIRST_USE = {
     "kernels": {"builtin.preprocessors", "plugin.registry"},
     "pipeline": {"cluster"},
 }
-PUBLIC = {"kernels", "plugin", "testing"}
+PUBLIC = {"kernels", "plugin", "reading", "testing"}
 
 
 def imports(file):
@@ -50,8 +51,7 @@ def within(name, modules):
 
 def allowed(part, file, on_loading):
     if part == "builtin":
-        # The bundled readers share the layouts of tables with the writers.
-        return {"builtin", "_core", *PUBLIC} | ({"files"} if file.parent.name == "readers" else set())
+        return {"builtin", *PUBLIC} | (set() if file.parent.name == "readers" else {"_core"})
     below = LAYERS[: next(place for place, layer in enumerate(LAYERS) if part in layer)]
     return {part}.union(*below, UPWARDS.get(part, ()), () if on_loading else UPWARDS_ON_FIRST_USE.get(part, ()))
 

@@ -1,4 +1,7 @@
+from contextlib import nullcontext
+
 import numpy as np
+import pandas as pd
 import pytest
 from text_tables import SHIFTS, cells, intensities, lines, pair, write
 
@@ -83,3 +86,57 @@ def test_one_unusable_reference_is_an_error(tmp_path, text, cause):
     write(tmp_path / "urea.txt", text)
     with pytest.raises(InputError, match=f"urea.txt: .*{cause}"):
         Library.read(tmp_path)
+
+
+def bands(*centres):
+    """A spectrum with a band at each of these points."""
+    shapes = 4000 * np.exp(-(((np.arange(60) - np.array(centres)[:, None]) / 2) ** 2))
+    return np.round(shapes + np.random.default_rng(0).normal(100, 20, shapes.shape), 2)
+
+
+@pytest.mark.parametrize("layout", ["columns", "rows", "long"])
+@pytest.mark.parametrize(
+    ("file", "names", "centres", "substances"),
+    [
+        ("sugars.csv", ["glucose", "fructose"], [24, 36], ["glucose", "fructose"]),
+        ("2024/sugars.csv", ["glucose", "fructose"], [24, 36], ["glucose", "fructose"]),
+        ("sugars.csv", ["glucose 1", "glucose 2", "fructose", "fructose.1"], [24, 24, 36, 36], ["glucose", "fructose"]),
+        ("glucose.csv", ["glucose", "fructose"], [24, 36], ["glucose", "fructose"]),
+        ("glucose.csv", ["rep 1", "rep 2", "blank"], [24, 24, 36], ["glucose"]),
+        ("glucose.csv", ["glc 10 mM", "glc 50 mM"], [24, 24], ["glucose"]),
+        ("glucose.csv", ["glucose Monday", "glucose Friday"], [24, 24], ["glucose"]),
+        ("glucose.csv", ["G1", "G2"], [24, 36], ["glucose"]),
+        ("amines.csv", ["dopamine", "adrenaline"], [24, 24], None),
+        ("vitamins.csv", ["vitamin B1", "vitamin B2"], [24, 36], None),
+    ],
+)
+def test_substances_in_one_file_of_a_folder_stay_apart(tmp_path, layout, file, names, centres, substances):
+    write(tmp_path / file, lines(cells(layout, names, SHIFTS, bands(*centres))))
+    if substances is None:
+        with pytest.raises(InputError, match=f"{file}: .*call the file `library`"):
+            Library.read(tmp_path)
+    else:
+        library = Library.read(tmp_path)
+        assert (library.substances, len(library.blanks)) == (substances, names.count("blank"))
+
+
+def test_a_workbook_may_have_a_sheet_for_each_substance(tmp_path):
+    with pd.ExcelWriter(tmp_path / "sugars.xlsx") as book:
+        for name, centre in {"glucose": 24, "fructose": 36}.items():
+            frame = pd.DataFrame(bands(centre, centre).T, SHIFTS, ["rep 1", "rep 2"])
+            frame.to_excel(book, sheet_name=name, index_label="shift")
+    assert Library.read(tmp_path).substances == ["glucose", "fructose"]
+
+
+@pytest.mark.parametrize(("centres", "refused"), [((24, 36), True), ((24, 24), False)])
+def test_a_subfolder_of_different_substances_is_not_one(tmp_path, centres, refused):
+    for name, row in zip(["glucose", "fructose"], bands(*centres), strict=True):
+        write(tmp_path / f"sugars/{name}.txt", pair(row))
+    with pytest.raises(InputError, match="sugars: a subfolder holds one") if refused else nullcontext():
+        assert Library.read(tmp_path).substances == ["sugars"]
+
+
+def test_the_measured_sugars_in_columns_are_four_substances(shared, tmp_path):
+    whole = Library.read(shared / "data/sugars-bright/library.csv")
+    write(tmp_path / "sugars.csv", lines(cells("columns", whole.substances, whole.spectra.shifts, whole.means)))
+    assert Library.read(tmp_path).substances == whole.substances

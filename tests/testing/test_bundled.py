@@ -1,6 +1,9 @@
 """Every bundled plugin passes the suite of its kind."""
 
+import json
+
 import instrument_files as made
+import numpy as np
 import pytest
 
 import sersplat
@@ -20,6 +23,11 @@ BYTES = {
     "wdf": {"a.wdf": made.wdf(made.counts(3))},
     "spc": {"a.spc": made.spc(made.counts(3))},
     "jcamp": {"a.jdx": made.jcamp(made.counts())},
+    "spe": {"a.spe": made.lightfield(made.counts(2)), "b.spe": made.winspec(made.counts())},
+    "xml": {"a.xml": made.labspec_xml(made.counts(4))},
+    "matlab": {"a.mat": made.matlab(made.witec_map(made.counts(4)))},
+    "hdf5": {"a.cha": made.hdf5({"raw": np.vstack([made.SHIFTS, made.counts()])})},
+    "json": {"a.json": json.dumps({"shifts": made.SHIFTS.tolist(), "spectra": made.counts(2).tolist()}).encode()},
     "opus": {"a.0": made.opus(made.counts())},
     "omnic": {"a.spa": made.omnic(made.counts()), "a.spg": made.omnic(made.counts(2))},
 }

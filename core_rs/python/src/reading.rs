@@ -11,7 +11,8 @@ use crate::boundary::compute;
 type Vector<'py, T> = Bound<'py, PyArray1<T>>;
 type Matrix<'py> = Bound<'py, PyArray2<f64>>;
 type Texts<'py> = (Vec<String>, Vector<'py, isize>);
-type Run<'py> = (usize, char, Vec<Vec<String>>, Vector<'py, f64>, Matrix<'py>);
+type Notes = (Vec<String>, Vec<String>);
+type Run<'py> = (usize, char, Vec<Notes>, Vector<'py, f64>, Matrix<'py>);
 
 fn matrix(py: Python<'_>, values: Vec<f64>, width: usize) -> PyResult<Matrix<'_>> {
     let rows = values.len().checked_div(width).unwrap_or(0);
@@ -62,6 +63,10 @@ impl Sheet {
         self.0.head(count)
     }
 
+    fn foot(&self) -> Vec<String> {
+        self.0.foot()
+    }
+
     fn glance<'py>(&self, py: Python<'py>) -> PyResult<(Matrix<'py>, Vector<'py, usize>)> {
         let glance = compute(py, || Ok(self.0.glance()))?;
         let values = matrix(py, glance.values, glance.texts.len())?;
@@ -87,6 +92,11 @@ impl Sheet {
 #[pyfunction]
 fn split(line: &str, separator: char) -> Vec<String> {
     text::split(line.as_bytes(), separator as u8)
+}
+
+#[pyfunction]
+fn lines(py: Python<'_>, path: PathBuf, limit: Option<usize>) -> PyResult<Vec<String>> {
+    compute(py, || text::text_lines(&path, limit.unwrap_or(usize::MAX)))
 }
 
 #[pyfunction]
@@ -127,7 +137,7 @@ fn pairs(py: Python<'_>, paths: Vec<PathBuf>, mark: Option<char>) -> PyResult<Ve
         Ok((
             run.first,
             run.separator.into(),
-            run.headings,
+            run.notes,
             axis,
             intensities,
         ))
@@ -138,6 +148,7 @@ fn pairs(py: Python<'_>, paths: Vec<PathBuf>, mark: Option<char>) -> PyResult<Ve
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<Sheet>()?;
     module.add_function(wrap_pyfunction!(split, module)?)?;
+    module.add_function(wrap_pyfunction!(lines, module)?)?;
     module.add_function(wrap_pyfunction!(records, module)?)?;
     module.add_function(wrap_pyfunction!(numbers, module)?)?;
     module.add_function(wrap_pyfunction!(pairs, module)?)

@@ -23,6 +23,8 @@ class Sheet:
         """The decimal mark, if the numbers show it."""
     def head(self, count: int) -> list[str]:
         """The first lines that are not blank."""
+    def foot(self) -> list[str]:
+        """The lines below the last row that begins with a number; none in a file of over 4 MB."""
     def glance(self) -> tuple[NDArray[np.float64], NDArray[np.uintp]]:
         """The first rows, with NaN for all but numbers, and each column's count of text cells."""
     def next_rows(
@@ -34,6 +36,9 @@ class Sheet:
         """
 
 def split(line: str, separator: str) -> list[str]: ...
+def lines(path: str | PathLike[str], limit: int | None) -> list[str]:
+    """The lines that are not blank."""
+
 def records(path: str | PathLike[str], separator: str, limit: int | None) -> list[tuple[int, list[str]]]:
     """The number and the cells of each line that is not blank."""
 
@@ -42,5 +47,5 @@ def numbers(cells: Sequence[str], separator: str, mark: str | None) -> tuple[NDA
 
 def pairs(
     paths: Sequence[str | PathLike[str]], mark: str | None
-) -> list[tuple[int, str, list[list[str]], NDArray[np.float64], NDArray[np.float64]]]:
-    """Runs of two-column files on one axis: the first one's place, separator, headings, axis and intensities."""
+) -> list[tuple[int, str, list[tuple[list[str], list[str]]], NDArray[np.float64], NDArray[np.float64]]]:
+    """Runs of two-column files on one axis: first place, separator, lines above and below, axis and intensities."""

@@ -10,14 +10,19 @@ from sersplat.cli import options
 
 def convert(
     spectra: options.SpectraPaths,
-    output: Annotated[Path, Option("--output", "-o", metavar="FILE", help="A .csv, .parquet, .xlsx or .npz file.")],
+    output: Annotated[
+        Path, Option("--output", "-o", metavar="FILE", help="A .csv, .parquet, .xlsx, .npz or .jdx file.")
+    ],
+    as_library: Annotated[
+        bool, Option("--as-library", help="Read the files as a library, and name each spectrum by its substance.")
+    ] = False,
     laser: options.Laser = None,
     plugin: Annotated[
         str | None, Option("--plugin", "-p", metavar="NAME", help="A reader to use, whatever the files' endings.")
     ] = None,
     assignments: options.Assignments = None,
 ) -> None:
-    """Write spectra of any format as one table: sample, metadata, and a column per shift."""
+    """Write spectra of any format as one table (sample, metadata, a column per shift) or as JCAMP-DX."""
     from sersplat.errors import UsageError
     from sersplat.files.spectra_table import write_spectra
     from sersplat.pipeline.inputs import as_chunks
@@ -25,5 +30,10 @@ def convert(
     settings = options.read_settings([plugin] if plugin else None, None, assignments)
     if plugin and not settings.single("reader"):
         raise UsageError(f"{plugin} is not a reader: to change spectra, use `sersplat preprocess`")
+    if as_library:
+        if plugin:
+            raise UsageError("--plugin does not go with --as-library, whose files are read by their endings")
+        write_spectra(output, options.read_library(spectra, settings, laser).parts, spectra, label="substance")
+        return
     source = options.open_source(spectra, settings, laser)
     write_spectra(output, as_chunks(source), inputs=spectra)

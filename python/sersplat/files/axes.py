@@ -58,6 +58,11 @@ def raman_shifts(axis: ArrayLike, unit: str = "", laser: float | None = None) ->
     if not np.isfinite(high - low):
         raise InputError("some values of its axis are missing or infinite: export it again")
     span = f"its axis, {low:g} to {high:g},"
+    if kind == "pixel" and (values % 0.5).any():
+        if low >= 0:
+            raise InputError(f"{span} is labelled as pixels, though not in whole numbers. {_STATE}")
+        warn("an axis labelled as pixels has negative and fractional values, so the label is ignored")
+        kind = ""
     if kind == "pixel" or (not kind and is_count(values)):
         raise InputError(f"{span} counts pixels: export the spectrum with a calibrated axis. {_STATE}")
     if kind == "wavelength" and (low < 180 or high > 2600):

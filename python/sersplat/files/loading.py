@@ -6,7 +6,9 @@ from pathlib import Path
 
 from sersplat.data.spectra import PluginOptions, Spectra
 from sersplat.errors import InputError, SersplatError
+from sersplat.files.archives import COMPRESSIONS, decompressed, split_name
 from sersplat.files.axes import check_laser
+from sersplat.files.signatures import Format, format_of
 from sersplat.plugin.reader import Reader
 from sersplat.plugin.registry import Installed, registry
 
@@ -53,16 +55,49 @@ class Loader:
 
     def load(self, path: Path) -> Iterator[Spectra]:
         """One file's spectra. Whatever goes wrong is one of sersplat's errors, without the file's name."""
-        reader, count = self.reader_for(path.suffix), 0
+        try:
+            if compression := split_name(path.name)[2]:
+                with decompressed(path, compression) as plain:
+                    yield from self._by_name_or_content(plain)
+            else:
+                yield from self._by_name_or_content(path)
+        except OSError as error:
+            raise InputError(f"cannot be read: {error.strerror or error}") from error
+
+    def _by_name_or_content(self, path: Path) -> Iterator[Spectra]:
+        chunks = self._read(reader := self.reader_for(path.suffix), path)
+        try:
+            yield next(chunks)
+        except InputError:
+            # Another package's format may well be built on one that is known here.
+            form = self._true_format(path, reader) if type(reader).__module__.startswith("sersplat.") else None
+            if form is None:
+                raise
+            if form.instead or not self._plugin(form.suffix):
+                raise InputError(f"it is {form.name}: {form.mend}") from None
+            if self.reader:
+                raise InputError(f"it is {form.name}: read it without naming a reader") from None
+            chunks = self._read(self.reader_for(form.suffix), path)
+        yield from chunks
+
+    def _true_format(self, path: Path, tried: Reader) -> Format | None:
+        """What a file is, if it is not what its ending says."""
+        form = format_of(path)
+        plugin = self._plugin(form.suffix) if form else None
+        # Workbooks and the like are zip archives too, so that is no news of a damaged one.
+        if form is None or (form.suffix == ".zip" and type(tried).__name__ != "Text"):
+            return None
+        return None if plugin and plugin.entry.target.endswith(f":{type(tried).__name__}") else form
+
+    def _read(self, reader: Reader, path: Path) -> Iterator[Spectra]:
+        count = 0
         try:
             for chunk in reader.read(path, self.laser):
                 count += len(chunk)
                 if len(chunk):
                     yield chunk
-        except (SersplatError, Warning):
+        except (SersplatError, Warning, OSError):
             raise
-        except OSError as error:
-            raise InputError(f"cannot be read: {error.strerror or error}") from error
         except Exception as error:  # a reader can be anyone's, and one file must not stop the rest
             raise InputError(f"the reader {type(reader).__name__} failed on it ({error!r})") from error
         if not count:
@@ -74,7 +109,7 @@ class Loader:
             reader = self.reader_for(suffix)
         except SersplatError:
             return {}  # `load` will say why
-        return reader.read_together(paths, self.laser) if len(paths) > 1 else {}
+        return reader.read_together(paths, self.laser) if len(paths) > 1 and suffix.lower() not in COMPRESSIONS else {}
 
 
 def _matches(plugin: Installed, suffix: str) -> bool:

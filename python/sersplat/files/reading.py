@@ -1,10 +1,13 @@
 """Files and folders to a stream of named spectra."""
 
+import os
+import weakref
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 from itertools import groupby, islice
 from os import PathLike
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 import numpy as np
@@ -13,13 +16,16 @@ from sersplat.data.spectra import PluginOptions, Spectra
 from sersplat.errors import InputError, SersplatError, UsageError
 from sersplat.events import warn
 from sersplat.files.folders import AnyPath, Found, Listing, series_of
-from sersplat.files.layout import NoSpectraError
+from sersplat.files.layout import CompanionError, NoSpectraError
 from sersplat.files.layout.table import CHUNK_VALUES
 from sersplat.files.loading import Loader
+from sersplat.files.signatures import format_of
 from sersplat.plugin.reader import Reader
 
 BATCH = 256
 """Small files that are read at once."""
+
+_LEFT_BEHIND = (".bak", ".log", ".old", ".orig", ".tmp", "~")
 
 
 class Piece(NamedTuple):
@@ -60,9 +66,28 @@ class Source:
         self.loader = Loader(laser, reader, options)
         self.load = self.loader.load
         self.listing = Listing.of(self.paths, self.loader.takes)
+        if any(file.is_archive for file in self.listing.found):
+            scratch = TemporaryDirectory(prefix="sersplat-")
+            weakref.finalize(self, scratch.cleanup)
+            self.listing.unpack(Path(scratch.name), self.loader.takes)
+        self._name_unclaimed()
         self.files = [file.path for file in self.listing.found]
         self.failures, self.skipped = list(self.listing.failures), list(self.listing.skipped)
         self.locate = locate or len(self.paths) > 1 or any(file.within is not None for file in self.listing.found)
+
+    def _name_unclaimed(self) -> None:
+        """A file that no reader takes is a failure if it looks like spectra, unless its export lies beside it."""
+        read = {(file.folder, file.stem) for file in self.listing.found} if self.listing.unclaimed else set()
+        named = set()
+        for file in self.listing.unclaimed:
+            if (file.folder, file.stem) in read or file.name.lower().endswith(_LEFT_BEHIND):
+                continue
+            form = format_of(file.path)
+            # Documents, notebooks and settings are made of these too.
+            if form and form.suffix not in ("", ".zip", ".xlsx", ".json", ".xml"):
+                named.add(file.shown)
+                self.listing.failures.append(f"{file.shown}: it is {form.name}: {form.mend}, or move it away")
+        self.listing.skipped = [path for path in self.listing.skipped if path not in named]
 
     def __iter__(self) -> Iterator[Spectra]:
         return merged(self._named(self.pieces()))
@@ -72,7 +97,7 @@ class Source:
         self.failures[:], self.skipped[:] = self.listing.failures, self.listing.skipped
         any_read = False
         files = enumerate(self.listing.found)
-        for suffix, alike in groupby(files, key=lambda item: item[1].name[len(item[1].stem) :]):
+        for suffix, alike in groupby(files, key=lambda item: os.path.splitext(item[1].name)[1]):  # noqa: PTH122  (a Path each is slow)
             while places := [place for place, _ in islice(alike, BATCH)]:
                 for piece in self._batch(range(places[0], places[-1] + 1), suffix):
                     any_read = True
@@ -108,10 +133,11 @@ class Source:
         except UsageError:
             raise
         except SersplatError as error:
-            if not count and self.is_stray(file, error):
-                self.skipped.append(file.path)
+            companion = isinstance(error, CompanionError) and len(self.files) > 1
+            if companion or (not count and self.is_stray(file, error)):
+                self.skipped.append(file.shown)
             else:
-                self.failures.append(f"{file.path}: {error}")
+                self.failures.append(f"{file.shown}: {error}")
         else:
             if first:
                 yield Piece(first, here, None)

@@ -13,12 +13,11 @@ from sersplat.errors import InputError
 from sersplat.events import warn
 from sersplat.files.atomic import atomic_path, check_output
 from sersplat.files.folders import AnyPath
+from sersplat.files.jcamp_writer import JCAMP, write_jcamp
+from sersplat.files.layout.metadata import METADATA
 from sersplat.files.spool import Columns, spooled
 from sersplat.files.table_writers import spelled
 from sersplat.files.tables import output_suffix, write_table
-
-METADATA = "metadata."
-"""What the name of a metadata array begins with in an .npz file."""
 
 _BLOCK_VALUES = 1 << 20
 
@@ -26,12 +25,16 @@ _BLOCK_VALUES = 1 << 20
 def write_spectra(
     path: AnyPath, chunks: Iterable[Spectra], inputs: Iterable[AnyPath] = (), label: str = "sample"
 ) -> None:
-    """Stream spectra to a table or an .npz file, atomically. `label` heads the column of names.
+    """Stream spectra to a table, an .npz file or JCAMP-DX, atomically. `label` heads the column of names.
 
-    Values are written as they are if the axes are all stretches of one axis. Otherwise the spectra are
-    interpolated onto a common one, with a warning. Cells beyond a spectrum's own range are empty.
+    Values are written as they are in JCAMP-DX, or if the axes are all stretches of one axis. Otherwise the
+    spectra are interpolated onto a common one, with a warning. Cells beyond a spectrum's own range are empty.
     """
-    suffix = output_suffix(path, (".csv", ".tsv", ".parquet", ".xlsx", ".npz"))
+    suffix = output_suffix(path, (".csv", ".tsv", ".parquet", ".xlsx", ".npz", *JCAMP))
+    if suffix in JCAMP:
+        with atomic_path(path, inputs) as temporary:
+            write_jcamp(temporary, chunks, label)
+        return
     folder = check_output(path, inputs).parent
     survey = _Survey()
     # The header names every shift and every metadata column, so it must wait for the last chunk.

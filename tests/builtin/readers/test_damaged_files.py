@@ -1,8 +1,22 @@
 """A cut-off or corrupt file gets a clear error or reads, and the libraries print nothing."""
 
+import gzip
+
 import numpy as np
 import pytest
-from instrument_files import SHIFTS, counts, jcamp, omnic, opus, spc, wdf
+from instrument_files import (
+    SHIFTS,
+    counts,
+    jcamp,
+    labspec_xml,
+    lightfield,
+    matlab,
+    omnic,
+    opus,
+    spc,
+    wdf,
+    witec_map,
+)
 
 import sersplat
 from sersplat.errors import InputError
@@ -22,6 +36,10 @@ FILES = {
     "a.spa": omnic(counts()),
     "a.spg": omnic(counts(2)),
     "a.jdx": jcamp(counts()),
+    "a.spe": lightfield(counts(2)),
+    "a.xml": labspec_xml(counts(2)),
+    "a.mat": matlab(witec_map(counts(4))),
+    "a.spc.gz": gzip.compress(spc(counts(2))),
     "a.xlsx": None,
     "a.parquet": None,
     "a.npz": None,

@@ -1,15 +1,16 @@
 """WDF, SPC, OPUS, OMNIC and JCAMP-DX."""
 
 import struct
+from pathlib import Path
 
 import numpy as np
 import pytest
-from instrument_files import SHIFTS, assert_holds, counts, jcamp, omnic, opus, spc, wdf
+from instrument_files import SHIFTS, assert_holds, counts, jcamp, old_spc, omnic, opus, spc, wdf
 
 import sersplat
-from sersplat.builtin.readers import guarded
 from sersplat.errors import InputError, SersplatWarning
 from sersplat.files.reading import Source
+from sersplat.reading import guarded
 
 WAVELENGTHS = 1e7 / (1e7 / 785 - SHIFTS)
 
@@ -34,6 +35,20 @@ def test_wdf_single(read):
     assert_holds(spectra, counts())
     assert spectra.names == ["a"]
     assert settings(spectra) == [1.5, 10, 785]
+
+
+@pytest.mark.parametrize("scan", [{"Accumulations": 1, "Use Cosmic Ray Remove": 1}, {"Use Cosmic Ray Remove": 1}])
+def test_wdf_frames_that_only_find_cosmic_rays_are_no_exposure(read, scan):
+    metadata = read("a.wdf", wdf(counts(), scan=scan)).metadata
+    assert [metadata[key][0] for key in ("exposure", "laser_power_unit", "objective")] == [0.5, "%", "50x l"]
+    assert "accumulations" not in metadata
+
+
+def test_wdf_whose_last_block_is_short_gives_its_spectra(read):
+    content = wdf(counts(2))
+    assert_holds(read("a.wdf", content[:-2]), counts(2))
+    with pytest.warns(SersplatWarning, match="exposure is missing"):
+        assert_holds(read("a.wdf", content[: content.index(b"WXDM") + 30]), counts(2))
 
 
 def test_wdf_map_has_positions_times_and_the_instruments_own_flag(read):
@@ -77,6 +92,41 @@ def test_spc_series_has_times_and_settings(read):
     assert settings(spectra) == [1.5, 10, 785]
 
 
+@pytest.mark.parametrize(("time", "seconds"), [("10s", 20), ("500ms", 1), ("3000", 6)])
+def test_spc_logs_of_old_and_new_wire(read, time, seconds):
+    log = f"Laser_power=Laser power: 0,5%\r\nExposure_time=Time: {time}\r\nAccumulations=Accumulations: 2\r\n"
+    metadata = read("a.spc", spc(counts(), log=log + "Microscope_objective=Objective: \r\n")).metadata
+    expected = {"exposure": seconds, "laser_power": 0.5, "laser_power_unit": "%"}
+    assert {key: column[0] for key, column in metadata.items()} == expected
+
+
+@pytest.mark.parametrize(
+    ("z", "planes", "expected"),
+    [
+        (2, (2, 0.25, 29), {"x": [0, 2, 4] * 2, "y": [0] * 3 + [250] * 3}),
+        (3, None, {"z": np.arange(6) * 0.002}),
+        (21, None, {"temperature": np.arange(6) * 2 - 273.15}),
+    ],
+)
+def test_spc_series_keep_their_places(read, z, planes, expected):
+    metadata = read("a.spc", spc(counts(6), kinds=(13, 4, z), planes=planes)).metadata
+    assert metadata == {key: pytest.approx(column) for key, column in expected.items()}
+
+
+@pytest.mark.parametrize("rows", [1, 3])
+def test_spc_in_the_old_layout(read, rows):
+    assert_holds(read("a.spc", old_spc(counts(rows) - 60)), counts(rows) - 60)
+
+
+@pytest.mark.parametrize(
+    ("name", "reader"), [("absorbance.spc", "spc"), ("absorbance.spa", "omnic"), ("infrared.jdx", "jcamp")]
+)
+def test_a_wrong_label_of_technique_has_a_way_through(read, name, reader):
+    with pytest.raises(InputError, match=f"--set {reader}.raman=true"):
+        read(name, REFUSED[name][0])
+    assert_holds(read(name, REFUSED[name][0], options={reader: {"raman": True}}), counts())
+
+
 def test_spc_in_nanometres_takes_the_users_laser_line(read):
     assert_holds(read("a.spc", spc(counts(), WAVELENGTHS, "shared", kinds=(3, 4, 0)), laser=785), counts())
 
@@ -86,6 +136,7 @@ def test_opus_gives_the_raman_block_not_the_first(read, integers):
     spectra = read("a.12", opus(counts(), integers=integers))
     assert_holds(spectra, counts())
     assert settings(spectra) == [2, 25, 1064]
+    assert [spectra.metadata[key][0] for key in ("laser_power_unit", "accumulations")] == ["level", 4]
 
 
 def test_opus_series(read):
@@ -130,6 +181,29 @@ def test_jcamp_with_several_blocks_gives_the_raman_ones(read):
     assert spectra.names == ["A", "B"]
 
 
+def jcamp_lines(axis, starts):
+    rows = "".join(f"{x} {' '.join(map(str, counts()[0, 8 * n : 8 * n + 8]))}\n" for n, x in enumerate(starts))
+    header = f"##TITLE=a\n##XUNITS=1/CM\n##FIRSTX={axis[0]}\n##LASTX={axis[-1]}\n##NPOINTS={len(axis)}\n"
+    header += "##$ENLIGHTEN.ENLIGHTEN_VERSION=4\n##$ENLIGHTEN.INTEGRATION_TIME=250\n"
+    return f"{header}##XYDATA=(X++(Y..Y))\n{rows}##END=".encode()
+
+
+@pytest.mark.parametrize("order", [1, -1])
+@pytest.mark.parametrize("bend", [1e-4, 3e-3])
+def test_jcamp_takes_an_uneven_axis_from_its_lines(read, order, bend):
+    axis = (400 + 4 * np.arange(351) - bend * np.arange(351) ** 2)[::order]
+    spectra = read("a.dx", jcamp_lines(axis, axis[::8].round(2)))
+    np.testing.assert_allclose(spectra.shifts, axis[::order], atol=0.06)
+    assert spectra.metadata["exposure"] == 0.25
+
+
+@pytest.mark.parametrize("off", [0, 1])
+def test_jcamp_keeps_an_even_axis_where_its_lines_are_only_rounded_or_one_point_off(read, off):
+    axis = 400.3 + 0.48 * np.arange(351)
+    starts = (axis[::8] - 0.48 * off * (np.arange(44) > 0)).round().astype(int)
+    np.testing.assert_allclose(read("a.dx", jcamp_lines(axis, starts)).shifts, axis)
+
+
 def test_jcamp_missing_value_is_masked(read):
     content = jcamp(counts(), "AFFN").replace(f"{2 * counts()[0, 0]:.4E}".encode(), b"?", 1)
     assert list(np.flatnonzero(read("a.jdx", content).mask)) == [len(SHIFTS) - 1]
@@ -150,7 +224,7 @@ REFUSED = {
     "nmr.spc": (spc(counts(), kinds=(10, 0, 0)), "not a Raman"),
     "pixels.spc": (spc(counts(), kinds=(16, 4, 0)), "pixel"),
     "nanometres.spc": (spc(counts(), WAVELENGTHS, "shared", kinds=(3, 4, 0)), "laser"),
-    "old.spc": (patched(spc(counts()), 1, "B", 0x4D), "old SPC layout"),
+    "big.spc": (patched(spc(counts()), 1, "B", 0x4C), "big-endian SPC layout"),
     "points.spc": (patched(spc(counts()), 4, "<I", 2**31), "declares 2,147,483,648 points"),
     "count.spc": (patched(spc(counts()), 24, "<I", 2**31), "more spectra than it holds"),
     "pixels.wdf": (wdf(counts(), np.arange(len(SHIFTS)), unit=16), "pixel"),
@@ -185,5 +259,5 @@ def test_an_unreadable_original_beside_its_export_is_only_passed_over(tmp_path):
     (tmp_path / "backup.1").write_text("remarks")
     source = Source([tmp_path])
     assert len(list(source)) == 1
-    assert [path.name for path in source.skipped] == ["a.l6s", "backup.1", "model.pkl"]
-    assert len(source.failures) == 1
+    assert [path.name for path in source.skipped] == ["a.l6s", "backup.1"]
+    assert [Path(failure.partition(": ")[0]).name for failure in source.failures] == ["b.l6s", "model.pkl"]

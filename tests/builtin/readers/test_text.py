@@ -1,7 +1,5 @@
 """The exports of instruments and programs, as small files of the same form."""
 
-import csv
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -50,7 +48,7 @@ SINGLE = {
     "RRUFF": ("##NAMES=Calcite\n##LOCALITY=Iceland, 64, 21\n" + pair(ONE, separator=", ") + "##END=\n\n", {}),
     "Horiba": (
         "#Acq. time (s)=\t10\n#Accumulations=\t5\n#Laser (nm)=\t785 \n#X (µm)=\t-12.5\n#AxisUnit[1]=1/cm\n" + TABBED,
-        {"exposure": 10, "laser": 785, "x": -12.5},
+        {"exposure": 10, "accumulations": 5, "laser": 785, "x": -12.5},
     ),
     "Horiba in nm": (
         "#Laser=\t785 nm\n#AxisType[0]=Intens\n#AxisUnit[0]=Cnt\n#AxisType[1]=Spectr\n#AxisUnit[1]=nm\n"
@@ -60,7 +58,7 @@ SINGLE = {
     "Wasatch": (
         "ENLIGHTEN Version,4.1\nIntegration Time,250\nLaser Power mW,100.0\nLaser Power %,35\nLaser Wavelength,785\n\n"
         "Pixel,Wavelength,Wavenumber,Processed,Raw,Dark\n" + columns(PIXELS, NM, SHIFTS, ONE, VALUES[1], VALUES[2]),
-        {"exposure": 0.25, "laser_power": 100, "laser": 785},
+        {"exposure": 0.25, "laser_power": 100, "laser_power_unit": "mW", "laser": 785},
     ),
     "B&W Tek": (
         "intigration times(ms);3000\naverage number;7\ntime_multiply;2\nlaser_wavelength;532,02\n"
@@ -87,13 +85,13 @@ SINGLE = {
     "Andor": (
         "Exposure Time (secs):         0.5\nNumber of Accumulations:      4\nHorizontal binning:   1\n\n\n"
         + columns(SHIFTS, ONE, [""] * 60, separator="\t"),
-        {"exposure": 2},
+        {"exposure": 0.5, "accumulations": 4},
     ),
     "JASCO": (
         "TITLE\ta\nXUNITS\t1/CM\nFIRSTX\t400\nNPOINTS\t60\nXYDATA\n"
         + TABBED
-        + "\n##### Extended Information\n[Comments]\nSlit\t100\n",
-        {},
+        + "\n##### Extended Information\n[Comments]\nSlit\t100\nExposure\t10 sec\n",
+        {"slit": "100 µm", "exposure": 10},
     ),
     "WITec": (
         "//Exported ASCII-File\n[Header]\nXAxisUnit = rel. 1/cm\nPositionX = 1.5\n\n[Data]\nX-Axis,Spec.Data 1\n"
@@ -106,7 +104,7 @@ SINGLE = {
     ),
     "LightNovo": (
         "LaserWavelength_nm\t785\nExposure_ms\t111\nLaserPower_mW\t11\nRepetitionCount\t5\nTags\t\n" + TABBED,
-        {"laser": 785, "exposure": 0.111, "laser_power": 11},
+        {"laser": 785, "exposure": 0.111, "laser_power": 11, "laser_power_unit": "mW", "accumulations": 5},
     ),
     "raw, background and processed": (
         "Pixels,Wavelength,Wavenumbers,Raman_Shift,Raw_Data,Background_Data,Processed_Data\n"
@@ -261,7 +259,7 @@ REFUSED = {
     "an exposure in words": (FRAME.assign(exposure="long").to_csv(), "'exposure' holds 'long'"),
     "JCAMP-DX": (
         "##TITLE=a\n##JCAMP-DX=4.24\n##XYDATA=(X++(Y..Y))\n" + columns(SHIFTS, *VALUES, separator=" "),
-        ".jdx",
+        "JCAMP-DX format.*##END is missing",
     ),
     "too many points": (lines((n / 100, 1) for n in range(10_000, 220_000)), "200,000 points"),
 }
@@ -338,14 +336,3 @@ def test_a_converted_table_reads_back_the_same(tmp_path, suffix):
     written = sersplat.Spectra(intensities(9) / 7, SHIFTS - 450, names, metadata, mask=intensities(9) < 0)
     write_spectra(tmp_path / f"all{suffix}", [written])
     pd.testing.assert_frame_equal(sersplat.read(tmp_path / f"all{suffix}").to_frame(), written.to_frame())
-
-
-def test_the_measured_text_files_give_their_known_values(shared):
-    with (shared / "formats/expected.csv").open(encoding="utf-8") as file:
-        known = [row for row in csv.DictReader(file) if row["file"].endswith((".txt", ".csv"))]
-    assert len(known) >= 12
-    for row in known:
-        spectra = sersplat.read(shared / "formats" / row["file"])
-        found = [*spectra.intensities.shape, spectra.shifts[0], spectra.shifts[-1], np.nansum(spectra.intensities[0])]
-        expected = [float(row[key]) for key in ("n_spectra", "n_points", "axis_min", "axis_max", "first_sum")]
-        np.testing.assert_allclose(found, expected, rtol=1e-7, err_msg=row["file"])

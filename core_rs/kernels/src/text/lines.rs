@@ -30,6 +30,27 @@ pub fn decode(bytes: &[u8]) -> String {
     encoding.decode_without_bom_handling(bytes).0.into_owned()
 }
 
+/// In UTF-16, every other byte of Latin text is zero, and none of the others is.
+fn is_wide(start: &[u8]) -> bool {
+    let zeros = |first: usize| {
+        let alternate = start.iter().skip(first).step_by(2);
+        alternate.filter(|byte| **byte == 0).count()
+    };
+    zeros(0).min(zeros(1)) == 0 && 3 * zeros(0).max(zeros(1)) > start.len()
+}
+
+/// The first `limit` lines of a file that are not blank.
+pub fn text_lines(path: &Path, limit: usize) -> Result<Vec<String>> {
+    let mut lines = Lines::open(path, u64::MAX)?;
+    let mut texts = Vec::new();
+    while !lines.held.is_empty() && texts.len() < limit {
+        let wanted = lines.held.iter().take(limit - texts.len());
+        texts.extend(wanted.map(|line| decode(lines.text(line))));
+        lines.advance()?;
+    }
+    Ok(texts)
+}
+
 fn unreadable(error: std::io::Error) -> Error {
     Error::Input(format!("cannot be read: {error}"))
 }
@@ -71,10 +92,16 @@ impl Lines {
             finished: false,
         };
         lines.advance()?;
+        let start = &lines.buffer[..lines.buffer.len().min(1024)];
         ensure!(
-            memchr(0, &lines.buffer[..lines.buffer.len().min(1024)]).is_none(),
+            !is_wide(start),
             Input,
-            "is not text, or is UTF-16 without a byte-order mark: export it as CSV in UTF-8"
+            "is UTF-16 without a byte-order mark: save it as UTF-8"
+        );
+        ensure!(
+            memchr(0, start).is_none(),
+            Input,
+            "is not text, nor in a format that sersplat knows: export it as .csv, .spc or JCAMP-DX"
         );
         Ok(lines)
     }

@@ -14,6 +14,7 @@ mod row;
 mod sheet;
 
 pub use cells::{records, split};
+pub use lines::text_lines;
 pub use marks::numbers;
 pub use number::Value;
 pub use pairs::{Run, pairs};

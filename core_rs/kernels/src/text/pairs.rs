@@ -13,8 +13,8 @@ pub struct Run {
     /// The place of the first of them among the paths.
     pub first: usize,
     pub separator: u8,
-    /// Each file's lines above its numbers.
-    pub headings: Vec<Vec<String>>,
+    /// Each file's lines above its numbers, and below them.
+    pub notes: Vec<(Vec<String>, Vec<String>)>,
     pub axis: Vec<f64>,
     /// A row for each file.
     pub intensities: Vec<f64>,
@@ -32,13 +32,13 @@ pub fn pairs(paths: &[PathBuf], mark: Option<u8>) -> Vec<Run> {
     let mut runs: Vec<Run> = Vec::new();
     for file in files.into_iter().flatten() {
         let follows = |run: &&mut Run| {
-            run.first + run.headings.len() == file.first
+            run.first + run.notes.len() == file.first
                 && run.separator == file.separator
                 && run.axis == file.axis
         };
         match runs.last_mut().filter(follows) {
             Some(run) => {
-                run.headings.extend(file.headings);
+                run.notes.extend(file.notes);
                 run.intensities.extend(file.intensities);
             }
             None => runs.push(file),
@@ -49,7 +49,7 @@ pub fn pairs(paths: &[PathBuf], mark: Option<u8>) -> Vec<Run> {
 
 fn read(first: usize, path: &Path, mark: Option<u8>) -> Option<Run> {
     let mut sheet = Sheet::open(path, mark, MAX_SIZE).ok()?;
-    let heading = sheet.head(sheet.start);
+    let notes = (sheet.head(sheet.start), sheet.foot());
     let values = sheet.next_block(vec![false; 2], false).ok()??.values;
     let column =
         |place: usize| -> Vec<f64> { values.chunks_exact(2).map(|row| row[place]).collect() };
@@ -62,7 +62,7 @@ fn read(first: usize, path: &Path, mark: Option<u8>) -> Option<Run> {
     (axis.len() >= MIN_POINTS && ordered && even(0) && even(axis.len() - 3)).then(|| Run {
         first,
         separator: sheet.separator(),
-        headings: vec![heading],
+        notes: vec![notes],
         axis,
         intensities: column(1),
     })

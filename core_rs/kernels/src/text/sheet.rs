@@ -17,6 +17,8 @@ const BLOCK: usize = 1 << 20;
 const SHARE: usize = 1 << 14;
 const GLANCE_CELLS: usize = 1 << 16;
 const GLANCE_ROWS: usize = 20_000;
+/// Lines of notes below a table.
+const MAX_FOOT: usize = 500;
 /// Values before the last that show what the last should be like.
 const NEIGHBOURS: usize = 8;
 
@@ -87,6 +89,19 @@ impl Sheet {
     pub fn head(&self, count: usize) -> Vec<String> {
         let held = self.lines.held.iter().take(count);
         held.map(|line| decode(self.lines.text(line))).collect()
+    }
+
+    /// The lines below the last row that begins with a number, if the file's end is already held.
+    pub fn foot(&self) -> Vec<String> {
+        let rows = self.lines.held.get(self.start..).unwrap_or_default();
+        let is_row = |line: &Line| {
+            let first = self.dialect.cells(self.lines.text(line)).next();
+            first.is_some_and(|cell| matches!(cell.value(self.dialect.notation), Value::Number(_)))
+        };
+        let below = rows.iter().rev().take(MAX_FOOT).position(is_row);
+        let count = below.filter(|_| self.lines.finished).unwrap_or(0);
+        let notes = rows[rows.len() - count..].iter();
+        notes.map(|line| decode(self.lines.text(line))).collect()
     }
 
     pub fn glance(&self) -> Glance {

@@ -2,13 +2,9 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
-from sersplat.builtin.readers.guarded import GuardedReader
-from sersplat.files.escaping import escape
-from sersplat.files.layout import NoSpectraError, grid_spectra
-from sersplat.files.table_readers import sheets
 from sersplat.plugin import InputError, Spectra
+from sersplat.reading import GuardedReader, NoSpectraError, grid_spectra, sheets
 
 
 class Excel(GuardedReader):
@@ -21,7 +17,7 @@ class Excel(GuardedReader):
         reason = "it has no visible sheet"
         for name, rows in sheets(path):
             try:
-                found[name] = list(grid_spectra(map(_as_in_csv, rows), laser))
+                found[name] = list(grid_spectra(rows, laser))
             except NoSpectraError as error:
                 reason = str(error)
             except InputError as error:
@@ -31,11 +27,6 @@ class Excel(GuardedReader):
         for name, chunks in found.items():
             for chunk in chunks:
                 yield chunk if len(found) == 1 else _of_sheet(chunk, name, alone=sum(map(len, chunks)) == 1)
-
-
-def _as_in_csv(row: list[Any]) -> list[Any]:
-    """Grids are read as text tables are, which would take an apostrophe of the name's own for an escape."""
-    return [escape(cell) if isinstance(cell, str) and cell.startswith("'") else cell for cell in row]
 
 
 def _of_sheet(chunk: Spectra, sheet: str, alone: bool) -> Spectra:

@@ -6,16 +6,28 @@ import re
 import warnings
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
-from sersplat.builtin.readers.guarded import GuardedReader, chunk_rows, not_raman, require
-from sersplat.files.axes import raman_shifts
 from sersplat.plugin import Floats, InputError, Spectra
+from sersplat.reading import (
+    GuardedReader,
+    Relabelled,
+    chunk_rows,
+    laser_line,
+    names_and_metadata,
+    not_raman,
+    raman_shifts,
+    require,
+    stated_settings,
+)
 
 Block = dict[str, str]
+"""Records by their label, in capitals and without spaces. Private ones, which begin with `$`, keep their spelling."""
 
 NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)"
+PLAIN = re.compile(NUMBER + r"(?:[eE][-+]?\d+)?")
 COMPRESSED = re.compile("[@%A-DF-Za-df-s]")  # E and e may be exponents
 PLAIN_DIGIT = re.compile(r"([-+\s,])(\d)")
 ENDS_IN_DIFFERENCE = re.compile(r"[%J-Rj-r][\d.]*([S-Zs]\d*)?$")
@@ -26,6 +38,7 @@ class Jcamp(GuardedReader):
     """JCAMP-DX: plain or compressed, one block or several."""
 
     format = "JCAMP-DX"
+    Options = Relabelled
 
     def spectra(self, path: Path, laser: float | None) -> Iterator[Spectra]:
         blocks = _blocks(path)
@@ -34,17 +47,25 @@ class Jcamp(GuardedReader):
             if any("DATATABLE" in block for block in blocks):
                 raise InputError("JCAMP-DX in the NTUPLES form cannot be read: export it as XYDATA, .spc or .csv")
             raise not_raman("a peak list or no table at all")
-        raman = [block for block in tables if not _other_technique(block)]
+        raman = [block for block in tables if self.options.raman or not _other_technique(block)]
         if not raman:
-            raise InputError(
-                f"it holds {_other_technique(tables[0])}, not a Raman spectrum. "
-                "If only the label is wrong, change it to ##DATA TYPE=RAMAN SPECTRUM"
-            )
+            raise not_raman(_other_technique(tables[0]), "jcamp")
         for block in raman:
             axis, values = _points(block)
-            unit = block.get("XUNITS", "")
-            shifts = raman_shifts(axis, "nm" if unit.upper() == "NANOMETERS" else unit, laser)
-            yield Spectra(values, shifts, [block["TITLE"]] if len(raman) > 1 and "TITLE" in block else None)
+            is_own = block.get("ORIGIN") == "sersplat"
+            metadata = _metadata(block, is_own)
+            line = laser_line(np.ravel(metadata.get("laser", 0))[0], laser)
+            # Other programs give a lone spectrum any title, and its file the name that matters.
+            names = [block["TITLE"]] if len(raman) > 1 or is_own else None
+            yield Spectra(values, raman_shifts(axis, block.get("XUNITS", ""), line), names, metadata)
+
+
+def _metadata(block: Block, is_own: bool) -> dict[str, Any]:
+    private = {label[1:]: text for label, text in block.items() if label.startswith("$")}
+    if is_own:
+        return names_and_metadata({"sample": [""]} | {label: [text] for label, text in private.items()})[1]
+    notes = {re.sub(r"(?i)^enlighten\.", "", label): text for label, text in private.items()}
+    return stated_settings(notes | {"Instrument": block.get("SPECTROMETERDATASYSTEM")})
 
 
 def _blocks(path: Path) -> list[Block]:
@@ -54,7 +75,7 @@ def _blocks(path: Path) -> list[Block]:
     unfinished: list[Block] = []
     for record in re.split(r"(?m)^[ \t]*##", text)[1:]:
         label, _, value = record.partition("=")
-        label = re.sub(r"[\s/_-]", "", label).upper()
+        label = label.strip() if label.startswith("$") else re.sub(r"[\s/_-]", "", label).upper()
         if label == "TITLE":
             blocks.append({})
             unfinished.append(blocks[-1])
@@ -69,7 +90,8 @@ def _blocks(path: Path) -> list[Block]:
 def _other_technique(block: Block) -> str:
     """What a block holds, if it is not Raman. Some programs call every vibrational spectrum infrared."""
     kind, x, y = (block.get(key, "") for key in ("DATATYPE", "XUNITS", "YUNITS"))
-    if "RAMAN" in (kind + x + y).upper():
+    private = (text for label, text in block.items() if label.upper() == "$ENLIGHTEN.TECHNIQUE")
+    if "RAMAN" in "".join([kind, x, y, *private]).upper():
         return ""
     return y.lower() if NOT_RAMAN.search(y) else f"data of the type {kind}" if kind else ""
 
@@ -87,35 +109,45 @@ def _points(block: Block) -> tuple[Floats, Floats]:
     if "++" in form:
         count = int(_number(block, "NPOINTS"))
         chunk_rows(count)
-        starts, values = _ordinates(lines, count)
-        axis: Floats = np.linspace(_number(block, "FIRSTX"), _number(block, "LASTX"), count)
-        # With a line for each point, the lines may state an axis that is not even.
-        if len(starts) == count and np.allclose(starts[[0, -1]] * x_factor, axis[[0, -1]], atol=1):
-            uneven = np.abs(starts * x_factor - axis).max() > min(max(abs(axis[1] - axis[0]), 0.5), 1)
-            axis = starts * x_factor if uneven else axis
+        places, starts, values = _ordinates(lines, count)
+        require(len(values) == count, f"it declares {count:,} points and holds {len(values):,}")
+        axis = _axis(np.linspace(_number(block, "FIRSTX"), _number(block, "LASTX"), count), places, starts, x_factor)
     else:
         require("XY..XY" in form.replace(" ", ""), f"its table has the form {form}")
         pairs = np.array(re.sub("[,;]", " ", " ".join(lines)).split(), dtype=np.float64).reshape(-1, 2)
         axis, values = pairs[:, 0] * x_factor, pairs[:, 1]
         count = int(_number(block, "NPOINTS", str(len(values))))
-    require(len(values) == count, f"it declares {count:,} points and holds {len(values):,}")
+        require(len(values) == count, f"it declares {count:,} points and holds {len(values):,}")
     return axis, values * y_factor
+
+
+def _axis(even: Floats, places: list[int], starts: list[str], factor: float) -> Floats:
+    """The even axis that the standard implies, unless the X that begins each line says otherwise."""
+    stated, step = np.array(starts, dtype=np.float64), abs(even[1] - even[0])
+    # Some programs write these without the factor that they declare.
+    factor = min(factor, 1, key=lambda each: np.abs(stated * each - even[places]).max())
+    stated *= factor
+    off = stated - even[places]
+    rounding = abs(factor) * 10.0 ** -max(len(re.split("[eE]", each)[0].partition(".")[2]) for each in starts)
+    # Programs differ by one point in which value of a line the X belongs to.
+    if np.abs(off).max() <= rounding + 1.5 * step and np.ptp(off[-max(len(off) - 1, 1) :]) <= rounding + 0.1 * step:
+        return even
+    if places[-1] < len(even) - 1:
+        places, stated = [*places, len(even) - 1], np.append(stated, even[-1])
+    in_order = (np.diff(stated) * np.sign(even[-1] - even[0]) >= 0).all() or len(places) == len(even)
+    require(in_order and abs(off[0]) <= rounding + 1.5 * step, "the X of its lines disagree with ##FIRSTX and ##LASTX")
+    return np.interp(np.arange(len(even)), places, stated)
 
 
 def _squeezed(found: re.Match[str]) -> str:
     return ("@abcdefghi" if found[1] == "-" else "@ABCDEFGHI")[int(found[2])]
 
 
-def _ordinates(lines: list[str], count: int) -> tuple[Floats, Floats]:
-    """The number that begins each line, and the values.
-
-    The library decodes one line at a time, since it skips the check value that ties a line to the one before.
-    """
-    from nmrglue.fileio import jcampdx
-
+def _ordinates(lines: list[str], count: int) -> tuple[list[int], list[str], Floats]:
+    """For each line the place of its first value and the X before it, and all the values."""
     compressed = any(COMPRESSED.search(line) for line in lines)
-    first = re.compile(NUMBER if compressed else NUMBER + r"(?:[eE][-+]?\d+)?")
-    starts: list[float] = []
+    first = re.compile(NUMBER) if compressed else PLAIN
+    places, starts = [], []
     values: list[float] = []
     check = False
     for line in lines:
@@ -123,17 +155,26 @@ def _ordinates(lines: list[str], count: int) -> tuple[Floats, Floats]:
         if not start or not (compressed or re.fullmatch(r"[-+\d.eE,;\s]*", line)):
             raise ValueError("a line of its table is not numbers")
         rest = line[start.end() :]
-        if compressed:
-            # Plain numbers may stand among compressed ones, but the library takes only one form in a line.
-            rest = re.sub(r"[\s,]", "", PLAIN_DIGIT.sub(_squeezed, rest))
-            repeats = sum(int(str("STUVWXYZs".index(a) + 1) + b) for a, b in re.findall(r"([S-Zs])(\d*)", rest))
-            require(repeats + len(values) <= 2 * count, "it holds more points than it declares")
-        with warnings.catch_warnings(action="ignore"):
-            row = jcampdx.getdataarray({"XYDATA": [f"(X++(Y..Y))\n0 {rest}"]})
-        require(row is not None, "a line of its table cannot be decoded")
+        # Plain numbers may stand among compressed ones, but the library takes only one form in a line.
+        rest = re.sub(r"[\s,]", "", PLAIN_DIGIT.sub(_squeezed, rest)) if compressed else rest
+        row = _expanded(rest, 2 * count - len(values)) if compressed else [float(each) for each in PLAIN.findall(rest)]
         if check:
-            require(np.isclose(row[0], values.pop(), rtol=1e-9), "a check value in its table is wrong")
-        starts.append(float(start[0]))
+            require(row and np.isclose(row[0], values.pop(), rtol=1e-9), "a check value in its table is wrong")
+        if row:
+            places.append(len(values))
+            starts.append(start[0])
         values.extend(row)
         check = compressed and bool(ENDS_IN_DIFFERENCE.search(rest))
-    return np.array(starts), np.array(values)
+    return places, starts, np.array(values)
+
+
+def _expanded(line: str, most: int) -> list[float]:
+    """The library decodes one line at a time, since it skips the check value that ties a line to the one before."""
+    from nmrglue.fileio import jcampdx
+
+    repeats = sum(int(str("STUVWXYZs".index(a) + 1) + b) for a, b in re.findall(r"([S-Zs])(\d*)", line))
+    require(repeats <= most, "it holds more points than it declares")
+    with warnings.catch_warnings(action="ignore"):
+        row = jcampdx.getdataarray({"XYDATA": [f"(X++(Y..Y))\n0 {line}"]})
+    require(row is not None, "a line of its table cannot be decoded")
+    return list(row)

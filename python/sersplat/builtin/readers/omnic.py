@@ -8,9 +8,17 @@ import warnings
 from collections.abc import Iterator
 from pathlib import Path
 
-from sersplat.builtin.readers.guarded import GuardedReader, chunk_rows, nanometres, not_raman, require, stated
-from sersplat.files.axes import laser_line, raman_shifts
 from sersplat.plugin import InputError, Spectra
+from sersplat.reading import (
+    GuardedReader,
+    Relabelled,
+    chunk_rows,
+    laser_line,
+    not_raman,
+    raman_shifts,
+    require,
+    stated_settings,
+)
 
 HEADER, INTENSITIES = 2, 3  # keys in the file's directory
 AXES = {"raman shift": "Raman shift", "wavenumbers": "1/cm", "data points": "pixel"}
@@ -20,6 +28,7 @@ class Omnic(GuardedReader):
     """Thermo OMNIC: a spectrum (.spa) or a group of them (.spg)."""
 
     format = "OMNIC"
+    Options = Relabelled
 
     def spectra(self, path: Path, laser: float | None) -> Iterator[Spectra]:
         from spectrochempy_omnic import OMNICReader
@@ -35,16 +44,17 @@ class Omnic(GuardedReader):
         with warnings.catch_warnings(action="ignore"):
             # Bytes, since it downloads a path that looks like a URL; padded, since it seeks a NUL without end.
             parsed = Parsed(content + bytes(256), suffix=".spg" if path.suffix.lower() == ".spg" else ".spa")
-        if parsed.title != "Raman intensity" and (parsed.x_title != "raman shift" or parsed.title != "intensity"):
-            raise not_raman(f"{parsed.title} against {parsed.x_title}")
+        is_raman = parsed.title == "Raman intensity" or (parsed.x_title, parsed.title) == ("raman shift", "intensity")
+        if not (is_raman or self.options.raman):
+            raise not_raman(f"{parsed.title} against {parsed.x_title}", "omnic")
         unit = AXES.get(str(parsed.x_title)) or parsed.x_units or ""
         require(unit, "its axis has no known unit")
         # The library's `laser_frequency` is the interferometer's reference, not the exciting line.
-        line = nanometres(*struct.unpack_from("<f", content, headers[0] + 96))
-        shifts = raman_shifts(parsed.x, unit, laser_line(line, laser))
+        settings = stated_settings({"Laser (cm-1)": struct.unpack_from("<f", content, headers[0] + 96)[0]})
+        shifts = raman_shifts(parsed.x, unit, laser_line(settings.get("laser"), laser))
         titles = [title.split("\n")[0] for title in parsed.y_labels[1]]
         names = titles if len(titles) > 1 and all(titles) else None
-        yield from Spectra(parsed.data, shifts, names, stated(laser=line)).chunks(chunk_rows(len(shifts)))
+        yield from Spectra(parsed.data, shifts, names, settings).chunks(chunk_rows(len(shifts)))
 
 
 def _headers(content: bytes) -> list[int]:

@@ -11,10 +11,17 @@ import numpy as np
 from brukeropus.file.block import FileBlock, pair_data_and_status_blocks
 from brukeropus.file.parse import parse_directory, parse_header, read_opus_file_bytes
 
-from sersplat.builtin.readers.guarded import GuardedReader, chunk_rows, nanometres, not_raman, require, stated
-from sersplat.files.axes import laser_line, raman_shifts
-from sersplat.files.layout import NoSpectraError
 from sersplat.plugin import Spectra
+from sersplat.reading import (
+    GuardedReader,
+    NoSpectraError,
+    chunk_rows,
+    laser_line,
+    not_raman,
+    raman_shifts,
+    require,
+    stated_settings,
+)
 
 RAMAN, REFERENCE, RESULT = 10, 2, 3  # codes in a block's type
 INTEGERS = 2  # a data point format
@@ -88,9 +95,9 @@ def _values(data: FileBlock, about: dict[str, Any]) -> tuple[Any, dict[str, Any]
     return scale * (values.view("<i4") if about.get("dpf") == INTEGERS else values), metadata
 
 
-def _settings(blocks: list[FileBlock]) -> dict[str, float]:
-    """The integration time of one scan, since OPUS averages scans, and the laser's power in mW."""
-    given = {key: value for block in blocks for key, value in block.data.items() if not isinstance(value, str)}
-    return stated(
-        exposure=given.get("itm", 0) / 1000, laser_power=given.get("rlp"), laser=nanometres(given.get("rlw", 0))
-    )
+def _settings(blocks: list[FileBlock]) -> dict[str, Any]:
+    """Nothing confirms which of SRL and RLP is the power on the sample, or how scans are combined: neither scales."""
+    given = {key: value for block in blocks for key, value in block.data.items()}
+    notes = {"Integration time (ms)": "itm", "Scans": "nss", "Laser (cm-1)": "rlw", "Model": "ins", "Serial": "srn"}
+    power = {"Power level": given.get("srl") or given.get("rlp")}
+    return stated_settings({label: given.get(key) for label, key in notes.items()} | power)

@@ -9,11 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from sersplat.builtin.readers.guarded import CHUNK_VALUES, GuardedReader, chunk_rows
-from sersplat.files.axes import raman_shifts
-from sersplat.files.layout import grid_spectra
-from sersplat.files.layout.labels import metadata_columns, take_names
 from sersplat.plugin import InputError, Spectra, name_key
+from sersplat.reading import GuardedReader, chunk_rows, grid_spectra, names_and_metadata, raman_shifts
+
+BATCH_CELLS = 1 << 18
 
 
 class Parquet(GuardedReader):
@@ -45,8 +44,7 @@ def _by_row(table: Any, headers: list[str], laser: float | None) -> Iterator[Spe
     for batch in table.iter_batches(chunk_rows(len(headers)), use_threads=False):
         values = np.array([column.to_numpy(zero_copy_only=False) for column in batch.select(headers).columns]).T
         labels = {name: batch[name].cast("string").fill_null("").to_pylist() for name in others}
-        names = take_names(labels)
-        yield Spectra(values, shifts, names, metadata_columns(labels, mark="."))
+        yield Spectra(values, shifts, *names_and_metadata(labels))
 
 
 def _cells(table: Any) -> Iterator[Sequence[Any]]:
@@ -59,6 +57,6 @@ def _cells(table: Any) -> Iterator[Sequence[Any]]:
     yield [each["name"] or "" for each in ranges] + [
         "" if name.startswith("__index_level_") else name for name in order
     ]
-    for batch in table.iter_batches(max(CHUNK_VALUES // 8 // len(order), 1), use_threads=False):
+    for batch in table.iter_batches(max(BATCH_CELLS // len(order), 1), use_threads=False):
         columns = [column.to_pylist() for column in (batch.select(order) if stored else batch).columns]
         yield from ([*map(next, counters), *row] for row in zip(*columns, strict=True))

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import ctypes
 import re
+import struct
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
@@ -15,16 +16,34 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
-from sersplat.builtin.readers.guarded import GuardedReader, chunk_rows, not_raman, require, stated
-from sersplat.files.axes import laser_line, raman_shifts
 from sersplat.plugin import Floats, InputError, Spectra
+from sersplat.reading import (
+    GuardedReader,
+    Relabelled,
+    chunk_rows,
+    laser_line,
+    names_and_metadata,
+    not_raman,
+    raman_shifts,
+    require,
+    stated_settings,
+)
 
 FLOATS = -128  # the exponent that stands for floating-point values
-HEADER, SUBHEADER = 512, 32
+HEADER, OLD_HEADER, SUBHEADER = 512, 224, 32
 
 AXES = {"XARB": "", "XWAVEN": "1/cm", "XRAMANS": "Raman shift", "XNMETR": "nm", "XEV": "eV"}
 AXES |= dict.fromkeys(("XDIODE", "XCHANL", "XPOINT"), "pixel")
-SECONDS = {"XSECS": 1.0, "XMINUTS": 60.0, "XHOURS": 3600.0, "XMSEC": 1e-3}
+LENGTHS = {"XUMETR": "µm", "XNMETR": "nm", "XMMETR": "mm", "XCM": "cm", "XMETERS": "m"}
+SERIES = {kind: f"z ({unit})" for kind, unit in LENGTHS.items()}
+SERIES |= {
+    "XSECS": "time (s)",
+    "XMINUTS": "time (min)",
+    "XHOURS": "time (h)",
+    "XMSEC": "time (ms)",
+    "XUSEC": "time (µs)",
+}
+SERIES |= {"XDEGRC": "temperature (C)", "XDEGRK": "temperature (K)", "XDEGRF": "temperature (F)"}
 NOT_RAMAN = {
     "YIGRAM": "an interferogram",
     "YABSRB": "absorbance",
@@ -42,25 +61,30 @@ class Spc(GuardedReader):
     """Galactic (GRAMS) SPC: one spectrum or many."""
 
     format = "SPC"
+    Options = Relabelled
 
     def spectra(self, path: Path, laser: float | None) -> Iterator[Spectra]:
         from spc_io.low_level.headers.spchdr import SpcHdr
 
         with path.open("rb") as file:
-            if file.read(2)[1:] in (b"\x4c", b"\x4d"):
-                raise InputError("it has an old SPC layout: save it again as a current .spc file, or as .txt")
-            header, size = _structure(file, SpcHdr, 0), path.stat().st_size
+            version, size = file.read(2)[1:], path.stat().st_size
+            if version == b"\x4c":
+                raise InputError("it has the big-endian SPC layout: save it again on a PC, or as .txt")
+            if version == b"\x4d":
+                header, axis, values = _old_layout(path.read_bytes(), SpcHdr)
+                shifts = raman_shifts(axis, _axis_unit(header, self.options.raman), laser)
+                yield from Spectra(values, shifts).chunks(chunk_rows(len(axis)))
+                return
+            header = _structure(file, SpcHdr, 0)
             require(header.fversn.LSB_format, "its version byte is wrong")
-            unit, settings = _axis_unit(header), _settings(file, header, size)
+            settings = _settings(file, header, size)
+            unit = _axis_unit(header, self.options.raman or str(header.fexper) == "SPCRMN")
             laser = laser_line(settings.get("laser"), laser)
-            own_axes = header.ftflgs.TXYXYS
             subfiles = _subfiles(file, header, size)
-            while some := list(islice(subfiles, 1 if own_axes else chunk_rows(header.fnpts))):
-                axes, values, places = zip(*some, strict=True)
-                metadata: dict[str, Any] = {}
-                if header.fnsub > 1 and str(header.fztype) in SECONDS:
-                    metadata["time"] = np.array(places) * SECONDS[str(header.fztype)]
-                yield Spectra(np.array(values), raman_shifts(axes[0], unit, laser), metadata=metadata | settings)
+            while some := list(islice(subfiles, 1 if header.ftflgs.TXYXYS else chunk_rows(header.fnpts))):
+                axes, rows, *places = zip(*some, strict=True)
+                metadata = settings | _series(header, *places)
+                yield Spectra(np.array(rows), raman_shifts(axes[0], unit, laser), metadata=metadata)
 
 
 def _structure(file: BinaryIO, kind: Any, position: int) -> Any:
@@ -77,19 +101,46 @@ def _numbers(file: BinaryIO, dtype: str, count: int) -> Floats:
     return values
 
 
-def _axis_unit(header: Any) -> str:
+def _old_layout(content: bytes, kind: Any) -> tuple[Any, Floats, Floats]:
+    """A current header with the same units, the axis, and the spectra. Its integers have their halves swapped."""
+    flags, _, exponent, points, first, last = struct.unpack_from("<BBhfff", content)
+    require(points % 1 == 0 and not flags & 0xC0 and abs(exponent) < 128, "its header is absurd")
+    chunk_rows(points := int(points))
+    bits = 16 if flags & 1 else 32
+    record = np.dtype([("flags", "u1"), ("exponent", "i1"), ("rest", "V30"), ("values", f"<u{bits // 8}", points)])
+    count, spare = divmod(len(content) - OLD_HEADER, record.itemsize)
+    require(count > 0 and not (spare and flags & 4), "it ends too early")
+    subfiles = np.frombuffer(content, record, count if flags & 4 else 1, OLD_HEADER)
+    stored = subfiles["values"] if flags & 1 else subfiles["values"] << 16 | subfiles["values"] >> 16
+    exponents = subfiles["exponent"][:, None].astype(float) if flags & 4 else exponent
+    header = kind.from_buffer_copy((bytes(28) + content[16:18]).ljust(HEADER, b"\0"))
+    return header, np.linspace(first, last, points), stored.astype(f"i{bits // 8}") * 2.0 ** (exponents - bits)
+
+
+def _axis_unit(header: Any, is_raman: bool) -> str:
     axis, intensity, technique = str(header.fxtype), str(header.fytype), str(header.fexper)
-    if axis != "XRAMANS":
+    if axis != "XRAMANS" and not is_raman:
         if intensity in NOT_RAMAN:
-            raise not_raman(NOT_RAMAN[intensity])
+            raise not_raman(NOT_RAMAN[intensity], "spc")
         if axis not in AXES or technique not in TECHNIQUES:
-            raise not_raman(f"a measurement of the kind {technique} on an axis of the kind {axis}")
+            raise not_raman(f"a measurement of the kind {technique} on an axis of the kind {axis}", "spc")
     label = header.fcatxt.decode("latin-1") if header.ftflgs.TALABS and axis == "XARB" else ""
-    return label or AXES[axis]
+    return label or AXES.get(axis, "")
 
 
-def _subfiles(file: BinaryIO, header: Any, size: int) -> Iterator[tuple[Floats, Floats, float]]:
-    """Each spectrum's axis, values and place in the series."""
+def _series(header: Any, along: tuple[float, ...], across: tuple[float, ...]) -> dict[str, Any]:
+    """A map's lines are planes of the format's fourth dimension. WITec calls a mere count degrees."""
+    inner, outer = str(header.fztype), str(header.fwtype) if header.fwplanes > 1 else ""
+    if header.fnsub < 2 or header.fsource.startswith(b"WITec"):
+        return {}
+    is_map = inner in LENGTHS and outer in LENGTHS
+    labels = (f"x ({LENGTHS[inner]})", f"y ({LENGTHS[outer]})") if is_map else (SERIES.get(inner), SERIES.get(outer))
+    places = zip(labels, (along, across), strict=True)
+    return names_and_metadata({label: [f"{each:.7g}" for each in values] for label, values in places if label})[1]
+
+
+def _subfiles(file: BinaryIO, header: Any, size: int) -> Iterator[tuple[Floats, Floats, float, float]]:
+    """Each spectrum's axis, values place in its plane, and that plane's level."""
     from spc_io.low_level.headers.ssfstc import Ssfstc
     from spc_io.low_level.headers.sub_hdr import SubHdr
 
@@ -105,7 +156,8 @@ def _subfiles(file: BinaryIO, header: Any, size: int) -> Iterator[tuple[Floats, 
         spare = (header.flogoff or size) - position - count * width
         require(spare >= 0, "it declares more spectra than it holds")
         require(spare < max(width, HEADER), "it holds more than it declares")
-    start = step = 0.0
+    start = step = first_level = level = 0.0
+    in_plane = max(count // max(header.fwplanes, 1), 1)
     for number in range(count):
         if flags.TXYXYS and header.fnpts:  # then the place of a directory
             position = _structure(file, Ssfstc, header.fnpts + number * ctypes.sizeof(Ssfstc)).ssfposn
@@ -119,12 +171,15 @@ def _subfiles(file: BinaryIO, header: Any, size: int) -> Iterator[tuple[Floats, 
             values = _numbers(file, f"<i{bits // 8}", len(axis)) * 2.0 ** (exponent - bits)
         position = file.tell()
         if not number:
-            start, step = sub.subfirst, header.fzinc or sub.subnext - sub.subfirst
-        yield axis, values, sub.subfirst if flags.TORDRD or flags.TRANDM else start + number * step
+            start, step, first_level = sub.subfirst, header.fzinc or sub.subnext - sub.subfirst, sub.subwlevel
+        plane, place = divmod(number, in_plane)
+        if not place:
+            level = first_level + plane * header.fwinc if header.fwinc else sub.subwlevel
+        yield axis, values, sub.subfirst if flags.TORDRD or flags.TRANDM else start + place * step, level
 
 
-def _settings(file: BinaryIO, header: Any, size: int) -> dict[str, float]:
-    """What Renishaw's WiRE writes in the log. Other programs use keys and units of their own."""
+def _settings(file: BinaryIO, header: Any, size: int) -> dict[str, Any]:
+    """From the log. WiRE repeats each key before its value: `Exposure_time=Time: 10s`, or in ms without a unit."""
     from spc_io.low_level.headers.logstc import Logstc
 
     if not header.flogoff:
@@ -132,14 +187,8 @@ def _settings(file: BinaryIO, header: Any, size: int) -> dict[str, float]:
     log = _structure(file, Logstc, header.flogoff)
     file.seek(min(header.flogoff + log.logtxto, size))
     text = file.read(1 << 16).decode("latin-1")
-
-    def number(pattern: str) -> float | None:
-        found = re.search("^" + pattern.replace("#", r"(\d+(?:[.,]\d+)?)") + r"\s", text, re.MULTILINE)
-        return float(found[1].replace(",", ".")) if found else None
-
-    milliseconds, accumulations = number("Exposure_time=Time: #"), number("Accumulations=Accumulations: #")
-    return stated(
-        exposure=milliseconds and accumulations and milliseconds / 1000 * accumulations,
-        laser_power=number("Laser_power=Laser_power: #%"),
-        laser=number("Laser=Laser: # nm"),
-    )
+    notes = re.findall(r"(?m)^([^=\r\n]{1,60})=(?:[A-Za-z_ ]{1,30}:)?([^\r\n\0]*)", text)
+    if "Exposure_time=Time:" not in text:
+        return stated_settings(notes)
+    notes = [("Exposure (ms)" if label == "Exposure_time" else label, value) for label, value in notes]
+    return stated_settings(notes, accumulations="summed")

@@ -3,9 +3,11 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from sersplat.builtin.readers.binary import GENERAL, REFUSED
-from sersplat.files.layout import NoSpectraError
+from sersplat.builtin.readers.binary import REFUSED
 from sersplat.plugin import InputError, Reader, Spectra
+from sersplat.reading import NoSpectraError
+
+EXPORTS = (".txt", ".csv", ".tsv", ".spc", ".asc", ".dx", ".jdx", ".wdf", ".xlsx")
 
 
 class Unsupported(Reader):
@@ -13,6 +15,9 @@ class Unsupported(Reader):
 
     def read(self, path: Path, laser: float | None = None) -> Iterator[Spectra]:
         advice = REFUSED.get(path.suffix.lower(), "this format")
-        # Beside its own export, the original is only a stray file of the folder.
-        exported = any(path.with_suffix(suffix).is_file() for suffix in (".txt", ".csv", ".spc", ".asc", ".dx", ".wdf"))
-        raise (NoSpectraError if exported or advice in GENERAL else InputError)(f"sersplat cannot read {advice}")
+        raise (NoSpectraError if is_exported(path) else InputError)(f"sersplat cannot read {advice}")
+
+
+def is_exported(path: Path) -> bool:
+    """Beside its own export, an original that cannot be read is only a stray file of the folder."""
+    return any(path.with_suffix(case(suffix)).is_file() for suffix in EXPORTS for case in (str.lower, str.upper))

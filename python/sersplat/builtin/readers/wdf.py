@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
+from functools import partial, reduce
 from io import BytesIO
+from operator import getitem
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -12,15 +14,26 @@ import numpy as np
 import wdf
 from numpy.typing import NDArray
 
-from sersplat.builtin.readers.guarded import GuardedReader, chunk_rows, nanometres, not_raman, require, stated
-from sersplat.files.axes import laser_line, raman_shifts
 from sersplat.plugin import InputError, Spectra, warn
+from sersplat.reading import GuardedReader, chunk_rows, laser_line, not_raman, raman_shifts, require, stated_settings
 
 Block, Kind, Unit = wdf.WdfBlockId, wdf.WdfDataType, wdf.WdfDataUnit
 
 AXES = {Unit.RamanShift: "Raman shift", Unit.Nanometre: "nm", Unit.Pixels: "pixel", Unit.ElectronVolt: "eV"}
 POSITIONS = {Kind.Spatial_X.value: "x", Kind.Spatial_Y.value: "y", Kind.Spatial_Z.value: "z"}
-MICROMETRES = {Unit.Millimetres.value: 1e3, Unit.Metres.value: 1e6}
+MICROMETRES = {Unit.Millimetres.value: 1e3, Unit.Metres.value: 1e6, Unit.Nanometre.value: 1e-3}
+CELSIUS = {Unit.Kelvin.value: (1, -273.15), Unit.Farenheit.value: (1 / 1.8, -32 / 1.8)}
+ESSENTIAL = (Block.FILE, Block.DATA, Block.XLIST, Block.ORIGIN)
+
+# The way to each setting among the properties of the instrument.
+INSTRUMENT = {
+    "Laser power (%)": ("ND Transmission %",),
+    "Objective": ("Microscope", "Objective name"),
+    "Grating": ("System Configuration", "Grating"),
+    "Slit": ("Slits", "Opening"),
+    "Pinhole": ("Motor Positions", "Pinhole"),
+    "Serial number": ("Serial Numbers", "Instrument"),
+}
 
 
 class Wdf(GuardedReader):
@@ -45,11 +58,12 @@ class Wdf(GuardedReader):
             if count < header.nspectra:
                 warn(f"{path}: the measurement was interrupted after {count:,} of {header.nspectra:,} spectra")
 
-            axis, line = source.xlist(), nanometres(header.laser_wavenumber)
+            axis, settings = source.xlist(), _settings(file, blocks, header)
+            if blocks.is_short and "exposure" not in settings:
+                warn(f"{path}: its spectra are whole, but it ends early and its exposure is missing")
             if axis.units not in AXES:
                 raise not_raman(f"an axis in the unit {axis.units.name}")
-            shifts = raman_shifts(np.array(axis), AXES[axis.units], laser_line(line, laser))
-            settings = stated(**_settings(file, blocks, header.naccum), laser=line)
+            shifts = raman_shifts(np.array(axis), AXES[axis.units], laser_line(settings.get("laser"), laser))
             columns, saturated = _origins(file, blocks[Block.ORIGIN], count) if header.origincount else ({}, None)
             file.seek(blocks[Block.DATA].position + 16)
             for first in range(0, count, rows):
@@ -60,6 +74,8 @@ class Wdf(GuardedReader):
 
 
 class _Blocks(dict[int, Any]):
+    is_short = False
+
     def __missing__(self, kind: Any) -> None:
         raise ValueError(f"its {kind.name} block is missing")
 
@@ -74,6 +90,9 @@ def _blocks(file: Any, size: int) -> _Blocks:
         block = wdf.WdfBlock.fromstream(file)
         if not (block.id or block.size):  # padding
             break
+        if block.size > size - position and block.id not in ESSENTIAL:
+            block.size = size - position  # the spectra are whole, which is what matters
+            blocks.is_short = True
         require(16 <= block.size <= size - position, "a block runs past its end")
         blocks.setdefault(block.id, block)
         position += block.size
@@ -85,25 +104,35 @@ def _content(file: BinaryIO, block: Any) -> bytes:
     return file.read(block.size - 16)
 
 
-def _properties(file: BinaryIO, block: Any) -> Any:
-    return wdf.Pset.fromstream(BytesIO(_content(file, block)))
+def _properties(file: BinaryIO, blocks: _Blocks, kind: Any) -> Callable[..., Any]:
+    """Gives the value at the end of a way, or None: which there are differs between versions of WiRE."""
+    properties = None
+    with suppress(Exception):
+        properties = wdf.Pset.fromstream(BytesIO(_content(file, blocks[kind])))
+
+    def value(*way: str) -> Any:
+        with suppress(Exception):
+            return reduce(getitem, way, properties).value  # type: ignore[arg-type, union-attr]
+        return None
+
+    return value
 
 
-def _settings(file: BinaryIO, blocks: _Blocks, accumulations: int) -> dict[str, float]:
-    """Exposure in seconds over all accumulations, which WiRE adds up, and laser power in per cent."""
-    settings = {}
-    # Which properties there are differs between versions of WiRE, and the spectra do not depend on them.
-    with suppress(Exception):
-        scan = _properties(file, blocks[Block.MEASUREMENT])["NamedItems"]["Scan"]
-        settings["exposure"] = scan["Exposure Time"].value / 1000 * max(accumulations, 1)
-    with suppress(Exception):
-        instrument = _properties(file, blocks[Block.INSTRUMENT])
-        settings["laser_power"] = float(instrument["ND Transmission %"].value.replace(",", "."))
-    return settings
+def _settings(file: BinaryIO, blocks: _Blocks, header: Any) -> dict[str, Any]:
+    """WiRE adds up the accumulations. The header's count includes two frames that only serve to find cosmic rays."""
+    scan = partial(_properties(file, blocks, Block.MEASUREMENT), "NamedItems", "Scan")
+    instrument = _properties(file, blocks, Block.INSTRUMENT)
+    notes = {label: instrument(*way) for label, way in INSTRUMENT.items()} | {
+        "Exposure (ms)": scan("Exposure Time"),
+        "Accumulations": scan("Accumulations") or header.naccum - 2 * bool(scan("Use Cosmic Ray Remove")),
+        "Gain": {1: "high", 0: "low"}.get(scan("Camera Gain High")),
+        "Laser (cm-1)": header.laser_wavenumber,
+    }
+    return stated_settings(notes, accumulations="summed")
 
 
 def _origins(file: BinaryIO, block: Any, count: int) -> tuple[dict[str, NDArray[Any]], NDArray[np.bool_] | None]:
-    """Each spectrum's position in µm and time in seconds, and whether WiRE marked it saturated.
+    """Each spectrum's position in µm, time in seconds and temperature in °C, and whether WiRE marked it saturated.
 
     The library's `origins` fails as a whole on one list of a kind that it does not know.
     """
@@ -120,7 +149,8 @@ def _origins(file: BinaryIO, block: Any, count: int) -> tuple[dict[str, NDArray[
         elif kind == Kind.Time.value and unit == Unit.FileTime.value and count > 1:
             columns["time"] = (whole - whole[0]).view(np.int64) / 1e7
         elif kind == Kind.Temperature.value:
-            columns["temperature"] = whole.view("<f8")
+            scale, offset = CELSIUS.get(unit, (1, 0))
+            columns["temperature"] = whole.view("<f8") * scale + offset
         elif kind == Kind.Flags.value:
             saturated = whole & int(wdf.WdfSpectrumFlags.Saturated) != 0
     return columns, saturated

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from sersplat._core import reading as core
 from sersplat.data.spectra import Spectra
+from sersplat.files.escaping import escape
 from sersplat.files.layout.named import named_columns
 from sersplat.files.layout.shapes import read_sheet
 from sersplat.files.layout.table import CHUNK_VALUES, Hints, Rows
@@ -39,8 +40,10 @@ def _text(cell: Any) -> str:
 
 
 def _line(row: Sequence[Any]) -> str:
+    """Text is escaped, since a text table's reader takes off an apostrophe that guards a formula."""
+    texts = ((escape(cell) if cell.startswith("'") else cell) if isinstance(cell, str) else cell for cell in row)
     return "\t".join(
-        '"' + cell.strip().replace('"', '""') + '"' if isinstance(cell, str) else _text(cell) for cell in row
+        '"' + cell.strip().replace('"', '""') + '"' if isinstance(cell, str) else _text(cell) for cell in texts
     )
 
 
@@ -57,6 +60,9 @@ class _Array:
 
     def head(self, count: int) -> list[str]:
         return [_line(row) for row in self.values[:count].tolist()]
+
+    def foot(self) -> list[str]:
+        return []
 
     def glance(self) -> tuple[NDArray[np.float64], NDArray[np.uintp]]:
         top = self.values[self.start : self.start + self.rows].astype(np.float64)

@@ -9,6 +9,7 @@ from sersplat.errors import InputError
 from sersplat.files.axes import unit_of
 from sersplat.files.escaping import unescape
 from sersplat.files.layout.labels import are_words, key_of, split_unit, words
+from sersplat.files.layout.notes import is_note_row
 
 _AXIS = re.compile(
     r"(raman ?|rel\w* |abs\w* )?(shifts?|wave ?num\w*|wave ?len\w*|wellen\w+|wave|wn|lambda|x ?axis|x|pixels?|px"
@@ -18,13 +19,20 @@ _AXIS = re.compile(
 _GRADES = [
     re.compile(pattern + r"( data)?( ?\d*)")
     for pattern in (
-        r"(dark|reference|sample|background|baseline|%? ?tr?|transmi\w+|absorbance|irradiance.*|.*correction ratio"
-        r"|std( ?dev)?|stdev|sd|sem|standard deviation|err(or)?|y ?err(or)?|uncertainty|noise|fit|residuals?)",
+        r"(dark|reference|sample(?! ?\d)|background|baseline|%? ?tr?|transmi\w+|absorbance|irradiance.*"
+        r"|.*correction ratio|std( ?dev)?|stdev|sd|sem|standard deviation|err(or)?|y ?err(or)?|uncertainty"
+        r"|noise|fit|residuals?)",
         r"(raw( intensity| counts)?)",
         r"((raman )?intens\w*|int|counts?|(ccd )?cts|signal|spectrum|scope|value|y|mean|average)",
         r"(dark subtracted|processed|scope corrected.*|corrected)",
     )
 ]
+_STEP = (
+    r"baselines?|background|bg|dark|raw|smooth(ed|ing)?|normali[sz]ed|norm|correct(ed|ion)|subtract(ed|ion)|removed"
+    r"|filtered|despiked|denoised|derivative|fit(ted)?|processed|irradiance|ratio|snv"
+)
+_ANY_STEP = re.compile(rf"(?<![a-z])({_STEP})(?![a-z])")
+_ONLY_STEPS = re.compile(rf"(({_STEP}|data|intensity|counts|spectrum|signal|relative|and|\d+) )+")
 _UNITS_ONLY = re.compile(r"[(\[].*[)\]]|a\.? ?u\.?|arb.*|counts?|cnt|.*\bcts|cps|adu|", re.IGNORECASE)
 PEAKS = re.compile(r"fwhm|assignment|\bpeak (pos|cent|height|area|no)|\bwidth\b|\barea\b", re.IGNORECASE)
 
@@ -46,6 +54,26 @@ def grade_of(label: str) -> int | None:
     return next((grade for grade, pattern in enumerate(_GRADES) if pattern.fullmatch(name)), None)
 
 
+def wanted_stages(labels: Sequence[str]) -> list[bool]:
+    """Which columns are the spectra, where others are the dark, raw or further processed stages of the same."""
+    grades = [grade_of(label) for label in labels]
+    best = max((grade for grade in grades if grade), default=None)
+    # Only a table of one measurement's stages has several kinds of them.
+    staged = len({grade for grade in grades if grade is not None}) > 1
+    names = [words(re.sub("(?<=[a-z])(?=[A-Z])", " ", split_unit(label)[0])) for label in labels[:64]]
+    derived = {
+        place
+        for place, name in enumerate(names)
+        if grades[place] is None and _ANY_STEP.search(name) and (staged or _ONLY_STEPS.fullmatch(f"{name} "))
+    }
+    wanted = [place not in derived and (best is None or grade in (None, best)) for place, grade in enumerate(grades)]
+    # Of several finished forms, the first is the least changed.
+    finished = [place for place in range(len(names)) if (grades[place] == 3 if any(wanted) else place in derived)]
+    for place in finished:
+        wanted[place] = names[place].rstrip(" 0123456789") == names[finished[0]].rstrip(" 0123456789")
+    return wanted
+
+
 def label_rows(above: Sequence[str], separator: str, width: int, first: int = 0) -> list[list[str]]:
     """The header's rows: labels, with any units or comments below them and any names above.
 
@@ -53,8 +81,10 @@ def label_rows(above: Sequence[str], separator: str, width: int, first: int = 0)
     """
     rows: list[list[str]] = []
     _check_first_row(above, separator, width)
-    for line in reversed(above[-4:]):
+    for line in reversed(above[-8:]):
         if not line.strip("-=_*+~:|,; \t"):
+            continue
+        if is_note_row(core.split(line, separator)):
             continue
         row = _fitted(line, separator, width)
         # Labels may be separated otherwise than the rows. Names are not, but titles are.
@@ -66,6 +96,19 @@ def label_rows(above: Sequence[str], separator: str, width: int, first: int = 0)
         wants_names = separator != " " and (not row[first] or len(set(labels)) < len(labels))
         if not (wants_names or all(map(_is_unit, row))):
             break
+    return _with_stages(rows)
+
+
+def _with_stages(rows: list[list[str]]) -> list[list[str]]:
+    """A stage such as `Raw` that stands above an empty column heads the columns after it, as in ENLIGHTEN."""
+    stage = ""
+    for column, (upper, lower) in enumerate(zip(*rows, strict=True) if len(rows) == 2 else ()):
+        if upper:
+            heads = not lower and rows[0][column + 1 :][:1] == [""] and rows[1][column + 1]
+            stage = upper if heads and grade_of(upper) is not None else ""
+            rows[0][column] = "" if stage else upper
+        elif lower:
+            rows[0][column] = stage
     return rows
 
 
@@ -108,12 +151,12 @@ def _is_note(cells: list[str]) -> bool:
     return bool(key.endswith(("=", ":")) or known or (any(values) and not are_words(values).any()))
 
 
-def unit_of_pair(above: Sequence[str], separator: str, noted_unit: str) -> str | None:
+def unit_of_pair(above: Sequence[str], separator: str) -> str | None:
     """The unit of the first of two columns; None if the header leaves a doubt that it is their axis."""
     rows = label_rows(above, separator, 2)
     first, second = column_labels(rows, 2)
     plain = not axis_rank(second) and (axis_rank(first) or not first) and not PEAKS.search(f"{first} {second}")
-    return axis_unit(rows, 0, above, noted_unit) if plain else None
+    return axis_unit(rows, 0, above) if plain else None
 
 
 def column_labels(rows: list[list[str]], width: int) -> list[str]:
@@ -125,10 +168,11 @@ def column_labels(rows: list[list[str]], width: int) -> list[str]:
     return rows[0] if len(rows) == 1 else [max(each, key=telling) for each in zip(*rows, strict=True)] or [""] * width
 
 
-def axis_unit(rows: list[list[str]], column: int, above: Sequence[str], noted_unit: str) -> str:
+def axis_unit(rows: list[list[str]], column: int, above: Sequence[str]) -> str:
+    """The words of the header that give a column's unit, if any do."""
     label = " ".join(row[column] for row in rows)
     if above and not rows:
         # A last line may name the axis without fitting the columns: `Wavelength in nm against counts`.
         line = above[-1].lstrip("#%; \t")
         label = line if axis_rank(line.partition(" ")[0]) and not re.search(r"\d{3}", line) else ""
-    return label if unit_of(label) else noted_unit
+    return label if unit_of(label) else ""

@@ -19,13 +19,13 @@ from sersplat.files.layout.labels import (
     are_words,
     is_blank,
     key_of,
-    metadata_columns,
-    position_keys,
     take_names,
     trimmed,
     unescaped,
 )
-from sersplat.files.layout.notes import MAX_LINES
+from sersplat.files.layout.metadata import metadata_columns
+from sersplat.files.layout.notes import MAX_LINES, Notes
+from sersplat.files.layout.ramps import ONLY_AN_AXIS, is_ramp, ramp_rows, shifts_among
 from sersplat.files.layout.table import Block, Table, corner, likeness, order
 
 # R writes 100.5 as X100.5 and -3 as X.3; others add a unit or a prefix.
@@ -82,7 +82,21 @@ def find_header(table: Table) -> Header | None:
         if not (below and below.likeness and axis_rank(below.labels[0])):
             break
         found = replace(max(found, below, key=lambda each: axis_rank(each.labels[0])), end=below.end)
-    return found
+    return found and _among_unlabelled(table, found, lines)
+
+
+def _among_unlabelled(table: Table, first: Header, lines: list[str]) -> Header:
+    """The same, where only their numbers tell those rows from spectra."""
+    forms = [first]
+    while not first.names_samples and not unit_of(first.unit) and forms[-1].end < len(lines):
+        below = _header(table, lines[forms[-1].end], forms[-1].end)
+        if not (below and np.array_equal(np.isnan(below.axis), np.isnan(first.axis)) and is_ramp(below.axis)):
+            break
+        forms.append(below)
+    if len(forms) == 1:
+        return first
+    place, unit = shifts_among([form.axis for form in forms])
+    return replace(forms[place], unit=unit or forms[place].unit, end=forms[-1].end)
 
 
 def _header(table: Table, line: str, place: int) -> Header | None:
@@ -97,7 +111,7 @@ def _header(table: Table, line: str, place: int) -> Header | None:
         if affixes and affixes[0][1] > max(np.isfinite(axis).sum(), 8):
             axis = _numbers([found[2] if found and (found[1], found[3]) == affixes[0][0] else "" for found in matches])
             unit = " ".join(affixes[0][0])
-    for column in range(corner(axis)):
+    for column in range(corner(axis, [len(table.top), len(table.top) - 1])):
         labels[column], axis[column] = "", np.nan
     if np.isnan(axis[0]) and not key_of(labels[0])[0]:
         unit += " " + labels[0]
@@ -124,18 +138,22 @@ def read_rows(table: Table, header: Header) -> Iterator[Spectra]:
     is_text = np.isnan(axis)
     places = np.flatnonzero(is_text).tolist()
     labels, axis = [labels[place] for place in places], axis[~is_text]
-    keys = _keys(labels, [[row[place] for row in rows if len(row) >= len(is_text)] for place in places])
-    unit = table.hints.unit or (header.unit if unit_of(header.unit) else table.noted_unit)
+    keys = _keys(table.notes, labels, [[row[place] for row in rows if len(row) >= len(is_text)] for place in places])
+    unit = table.hints.unit or (header.unit if unit_of(header.unit) else table.notes.axis_unit(axis))
     table.sheet.start, count = header.end, 0
     for block in table.blocks(is_text.tolist(), [True] * len(labels), across=True):
         values, texts = _only_spectra(block, labels, axis) if labels else block
+        if not header.names_samples and (ramps := ramp_rows(values)):
+            if not (values[ramps] == axis).all():
+                raise InputError(f"a further row of it {ONLY_AN_AXIS}: save each axis's spectra in a file of their own")
+            values, texts = np.delete(values, ramps, axis=0), np.delete(texts, ramps, axis=0)
         if not len(values):
             continue
         columns = {key: cells for key, cells in zip(keys, texts.T.tolist(), strict=True) if key}
         names = take_names(columns)
         if not count and names and len(names) == 1 and axis_rank(labels[0]) and grade_of(names[0]):
             names = None  # two columns turned on their side
-        metadata = table.notes | metadata_columns(columns, table.sheet.separator, table.sheet.mark)
+        metadata = table.metadata | metadata_columns(columns, table.sheet.separator, table.sheet.mark)
         count += len(values)
         yield Spectra(values, _shifts(table, axis, unit, metadata.get("laser")), names, metadata)
     if not count:
@@ -174,7 +192,7 @@ def _shifts(table: Table, axis: Axis, unit: str, lasers: object) -> Axis:
     return raman_shifts(axis, unit, laser_line(lines[0], table.hints.laser) if len(lines) == 1 else table.laser)
 
 
-def _keys(labels: list[str], columns: list[list[str]]) -> list[str]:
+def _keys(notes: Notes, labels: list[str], columns: list[list[str]]) -> list[str]:
     """A distinct label for each text column; empty for one that says nothing."""
     keys, positions = list(labels), []
     for place, (label, cells) in enumerate(zip(labels, columns, strict=True)):
@@ -185,7 +203,7 @@ def _keys(labels: list[str], columns: list[list[str]]) -> list[str]:
     named = any(key_of(key)[0] in NAMES for key in keys)
     # One unlabelled column of numbers that counts, or stands beside names, is an index of pandas or R.
     if len(positions) > 1 or (positions and not positions[0][1] and not named):
-        for (place, _), key in zip(positions, position_keys(len(positions)), strict=True):
+        for (place, _), key in zip(positions, notes.position_labels(len(positions)), strict=True):
             keys[place] = key
     if not named and not positions and keys and keys[0] not in ("", "file", "folder") and not key_of(keys[0])[0]:
         keys[0] = "name" if len(keys) == 1 and len(set(columns[0])) == len(columns[0]) > 1 else keys[0]

@@ -10,10 +10,14 @@ from sersplat.errors import InputError
 from sersplat.files.axes import unit_of
 from sersplat.files.layout.headers import axis_rank
 from sersplat.files.layout.labels import are_words
+from sersplat.files.layout.ramps import ONLY_AN_AXIS, ramp_rows
 from sersplat.files.layout.roles import Roles, find_roles, skip_corner
 from sersplat.files.layout.rows import Header, find_header, read_rows
 from sersplat.files.layout.sweeps import Sweeps
 from sersplat.files.layout.table import Hints, NoSpectraError, Sheet, Table
+
+MANY_NUMBERS = 100
+"""In one line, they may well be a spectrum."""
 
 
 def read_sheet(sheet: Sheet, hints: Hints) -> Iterator[Spectra]:
@@ -47,7 +51,7 @@ def _runs_along_rows(table: Table, header: Header, roles: Roles | None) -> bool:
             "both its first row and its first column could be the Raman shifts: write `Raman shift` above a column "
             "of shifts or `sample` above one of names, or for a text file give --set text.spectra=rows or columns"
         )
-    return along > down or (along == down and header.names_positions)
+    return along > down or (along == down and (header.names_positions or header.labels[:2] == ["", ""]))
 
 
 def _check_commas(table: Table, roles: Roles) -> None:
@@ -74,6 +78,14 @@ def _refusal(table: Table) -> InputError:
     if lone or (len(table.top) > 30 and np.isfinite(table.top).any(axis=0).sum() == 1):
         return InputError("it has one column of numbers: export the Raman shifts with the intensities")
     if not table.top.size:
+        if any(len(re.findall(r"\d[\s,;]+[-\d]", line[:100_000])) >= MANY_NUMBERS for line in table.above):
+            return InputError(
+                "it holds long lists of numbers but no table: export it as columns of shift and intensity"
+            )
         return NoSpectraError("it holds no table of numbers")
+    numbers = table.top[:, np.isfinite(table.top).any(axis=0) & ~table.wordy]
+    if numbers.size and not table.wordy.any() and len(ramp_rows(numbers.T)) == numbers.shape[1]:
+        return InputError(f"each of its columns {ONLY_AN_AXIS}: export the intensities too")
     cause = "no row or column of it is in order, as Raman shifts are: export the spectra with their axis"
-    return (InputError if not table.wordy.any() and table.top.size > 100 else NoSpectraError)(cause)
+    may_be_spectra = numbers.shape[1] >= MANY_NUMBERS or (not table.wordy.any() and table.top.size > 100)
+    return (InputError if may_be_spectra else NoSpectraError)(cause)

@@ -3,21 +3,25 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import groupby, pairwise
+from itertools import combinations, groupby, pairwise
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from sersplat.data.spectra import MAX_POINTS, Spectra
+from sersplat.data.spectra import MAX_POINTS, Spectra, join_columns
 from sersplat.errors import InputError
+from sersplat.events import warn
 from sersplat.files.axes import Axis, raman_shifts
-from sersplat.files.layout.labels import metadata_columns, take_names
+from sersplat.files.layout.labels import take_names
+from sersplat.files.layout.metadata import metadata_columns
+from sersplat.files.layout.ramps import ONLY_AN_AXIS, ramp_rows
 from sersplat.files.layout.roles import Roles
-from sersplat.files.layout.table import CHUNK_VALUES, Table
+from sersplat.files.layout.table import CHUNK_VALUES, Table, is_ordered
 
 MAX_HELD = 1 << 29
 """Values of a table that must be held whole, since no spectrum ends before its last row."""
+MAX_WINDOWS, MIN_WINDOW = 50, 8
 
 
 @dataclass(frozen=True)
@@ -29,6 +33,45 @@ class _Rows:
 
     def __getitem__(self, rows: Any) -> "_Rows":
         return _Rows(self.values[rows], self.texts[rows])
+
+
+@dataclass(frozen=True)
+class _Restarts:
+    """Where an axis starts over: it jumps back by more than `reach`. Windows that only overlap stay one sweep.
+
+    Attributes:
+        seams: Where it jumps back to, to begin a window that the sweep has not covered.
+        first: Where such a sweep begins, since that need be no jump.
+    """
+
+    direction: float
+    reach: float
+    seams: tuple[float, ...] = ()
+    first: float = np.nan
+
+    @classmethod
+    def of(cls, top: Axis, ordered: bool) -> "_Restarts":
+        direction, reach = np.sign(np.sign(np.diff(top)).sum()), 0.5 * np.ptp(top) if ordered else np.inf
+        again = np.flatnonzero((top[1:] == top[0]) & (top[:-1] != top[0]))
+        sweep = top[: again[0] + 1] if len(again) else top
+        windows = np.split(sweep, np.flatnonzero(direction * np.diff(sweep) < 0)[:MAX_WINDOWS] + 1)
+        apart = len(windows) > 1 and min(map(len, windows)) >= MIN_WINDOW
+        if not (ordered and apart) or any(_covers(*pair) for pair in combinations(windows, 2)):
+            return cls(direction, reach)
+        return cls(direction, reach, tuple(window[0] for window in windows[1:]), top[0])
+
+    def within(self, axis: Axis) -> NDArray[np.bool_]:
+        back = self.direction * np.diff(axis) < -self.reach
+        if not self.seams:
+            return back
+        return (back & ~np.isin(axis[1:], self.seams)) | ((axis[1:] == self.first) & (axis[:-1] != self.first))
+
+
+def _covers(one: Axis, other: Axis) -> bool:
+    """Whether two stretches of an axis measure much of the same range."""
+    points = min(len(one), len(other))
+    inside = min(np.count_nonzero((a >= b.min()) & (a <= b.max())) for a, b in ((one, other), (other, one)))
+    return bool(inside > 0.25 * points)
 
 
 class Sweeps:
@@ -43,8 +86,30 @@ class Sweeps:
         self.is_text = [column not in used for column in range(table.width)]
         self.places = {column: place for place, column in enumerate(sorted(used))}
         self.axis = self.places[next(iter(roles.axes))]
+        top = table.top[:, next(iter(roles.axes))]
+        self.restarts = _Restarts.of(top[np.isfinite(top)], roles.likeness > 0 or (roles.mixed and bool(self.keys)))
+        self.noted = self._noted()
 
     def __iter__(self) -> Iterator[Spectra]:
+        count, ramps = 0, 0
+        for spectra in self._all():
+            if rows := ramp_rows(spectra.intensities):
+                spectra, ramps = spectra[np.delete(np.arange(len(spectra)), rows)], ramps + len(rows)
+            if len(spectra):
+                count += len(spectra)
+                yield spectra
+        if not count:
+            raise InputError(f"its column of intensities {ONLY_AN_AXIS}: export the intensities too")
+        if ramps:
+            warn(f"a column beside the spectra {ONLY_AN_AXIS}: it is left out")
+
+    def _noted(self) -> dict[int, dict[str, Any]] | None:
+        """Each column's own metadata, where the notes have a value above each."""
+        columns = [column for some in self.roles.axes.values() for column in some]
+        noted = self.table.notes.of_columns(columns)
+        return dict(zip(columns, noted, strict=True)) if noted else None
+
+    def _all(self) -> Iterator[Spectra]:
         previous = np.empty(0)
         for sweeps in self._sweeps():
             if len(sweeps) == 1 and len(self.roles.axes) == 1:
@@ -79,15 +144,11 @@ class Sweeps:
 
     def _sweeps(self) -> Iterator[list[list[_Rows]]]:
         """For each block of rows, the sweeps that end in it, each in one or more parts."""
-        top = self.table.top[:, next(iter(self.roles.axes))]
-        top = top[np.isfinite(top)]
-        direction, reach = np.sign(np.sign(np.diff(top)).sum()), 0.5 * np.ptp(top)
-        restarts = self.roles.likeness > 0 or (self.roles.mixed and bool(self.keys))
         held: list[_Rows] = []
         for rows in self._sorted_rows() if self.roles.mixed and self.keys else self._rows():
             edged = _joined([held[-1][-1:], rows[:1]]) if held else None
-            cuts = (np.flatnonzero(self._ends(rows, direction, reach if restarts else np.inf)) + 1).tolist()
-            if edged and self._ends(edged, direction, reach if restarts else np.inf)[0]:
+            cuts = (np.flatnonzero(self._ends(rows)) + 1).tolist()
+            if edged and self._ends(edged)[0]:
                 cuts.insert(0, 0)
             if cuts:
                 first = [*held, rows[: cuts[0]]] if cuts[0] else held
@@ -102,12 +163,12 @@ class Sweeps:
             raise InputError("none of its rows has a value on the axis")
         yield [[_joined(held)] if self.keys else held]
 
-    def _ends(self, rows: _Rows, direction: float, reach: float) -> NDArray[np.bool_]:
-        """Between each two rows, whether a sweep ends. Windows that only overlap stay one sweep."""
+    def _ends(self, rows: _Rows) -> NDArray[np.bool_]:
+        """Between each two rows, whether a sweep ends."""
         ends = np.zeros(len(rows.values) - 1, dtype=bool)
         for key in self.keys:
             ends |= rows.texts[1:, key] != rows.texts[:-1, key]
-        return ends | (direction * np.diff(rows.values[:, self.axis]) < -reach) if len(self.roles.axes) == 1 else ends
+        return ends | self.restarts.within(rows.values[:, self.axis]) if len(self.roles.axes) == 1 else ends
 
     def _completed(self, parts: list[_Rows], previous: Axis) -> _Rows:
         """A sweep that stops short of the one before it is masked from there on, and keeps the common axis."""
@@ -130,6 +191,8 @@ class Sweeps:
         if len(axis) == 1 and self.keys:
             key = ", ".join(sweeps[0][0].texts[0, self.keys])
             raise InputError(f"{key!r} has one row, which is no spectrum: check its spelling, or delete that row")
+        if len(self.roles.axes) > 1 and not is_ordered(axis):
+            raise InputError("a column that begins as an axis does not go on as one: head each axis `Raman shift`")
         shifts = raman_shifts(axis[placed], table.hints.unit or self.roles.unit, table.laser)
         cells = self._cells(sweeps)
         own_names = take_names(cells)
@@ -143,7 +206,11 @@ class Sweeps:
                 np.concatenate([part.values[:, places].T for part in parts], axis=1, out=target)
             repeated = {key: np.repeat(column, len(some)) for key, column in metadata.items()}
             names = self._names(own_names, some, len(sweeps))
-            yield Spectra(values.reshape(-1, len(axis)).compress(placed, axis=1), shifts, names, table.notes | repeated)
+            noted = table.metadata
+            if self.noted:
+                each = [{key: np.array([value]) for key, value in self.noted[column].items()} for column in some]
+                noted = {key: np.tile(own, len(sweeps)) for key, own in join_columns(each, [1] * len(some)).items()}
+            yield Spectra(values.reshape(-1, len(axis)).compress(placed, axis=1), shifts, names, noted | repeated)
 
     def _cells(self, sweeps: list[list[_Rows]]) -> dict[str, list[str]]:
         """Each sweep's metadata. What changes within it, such as remarks on its bands, is none."""

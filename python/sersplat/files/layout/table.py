@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import compress
+from itertools import compress, takewhile
 from typing import Protocol
 
 import numpy as np
@@ -11,11 +11,13 @@ from numpy.typing import NDArray
 from sersplat._core import reading as core
 from sersplat.errors import InputError
 from sersplat.files.axes import Axis, is_count, laser_line
-from sersplat.files.layout.labels import trimmed, unescaped
-from sersplat.files.layout.notes import read_notes
+from sersplat.files.layout.headers import axis_rank
+from sersplat.files.layout.labels import are_words, trimmed, unescaped
+from sersplat.files.layout.notes import Notes, is_note_row
 
 CHUNK_VALUES = 1 << 20
 """Intensities in a chunk of spectra: 8 MB."""
+MAX_SETTING_ROWS = 12
 
 Rows = tuple[NDArray[np.float64], list[tuple[list[str], NDArray[np.intp]]]]
 """Some rows: their numbers, and each column of text as cells with how often each repeats."""
@@ -28,6 +30,10 @@ class NoSpectraError(InputError):
     """The file is sound, but holds something else than spectra. In a folder it counts as a stray file."""
 
 
+class CompanionError(NoSpectraError):
+    """The file is part of an export that is read through another file. It is passed over wherever it is given."""
+
+
 class Sheet(Protocol):
     """What `sersplat._core.reading.Sheet` offers, and an array can too."""
 
@@ -38,17 +44,19 @@ class Sheet(Protocol):
     @property
     def mark(self) -> str | None: ...
     def head(self, count: int) -> list[str]: ...
+    def foot(self) -> list[str]: ...
     def glance(self) -> tuple[NDArray[np.float64], NDArray[np.uintp]]: ...
     def next_rows(self, is_text: Sequence[bool], across: bool) -> Rows | None: ...
 
 
 @dataclass(frozen=True)
 class Hints:
-    """What the user has said of a table: the laser line, its axis's unit, and `rows` or `columns`."""
+    """What the user has said of a table: the laser line, its axis's unit, `rows` or `columns`, and its decimal mark."""
 
     laser: float | None = None
     unit: str | None = None
     spectra: str | None = None
+    mark: str | None = None
 
 
 class Table:
@@ -58,11 +66,12 @@ class Table:
         above: The lines above the first row of numbers.
         top: (rows, columns), the first rows, with NaN for all but numbers.
         wordy: For each column, whether those rows hold more text in it than numbers.
-        notes: The metadata that the lines above state.
+        metadata: What the `notes` around the table state of all its spectra.
     """
 
     def __init__(self, sheet: Sheet, hints: Hints) -> None:
         self.sheet, self.hints = sheet, hints
+        self._pass_settings()
         self.above = sheet.head(sheet.start)
         self.top, texts = sheet.glance()
         if self.top.size and (empty := self._full_width() - len(texts)) > 0:
@@ -70,7 +79,17 @@ class Table:
             texts = np.pad(texts, (0, empty))
         self.width = len(texts)
         self.wordy = texts > np.isfinite(self.top).sum(axis=0)
-        self.notes, self.noted_unit = read_notes(self.above)
+        self.notes = Notes(self.above, sheet.foot(), sheet.separator, sheet.mark)
+        self.metadata = self.notes.metadata()
+
+    def _pass_settings(self) -> None:
+        """Below a header that names the axis and the spectra, `Exposure (s),1,2` is a note, not the first row."""
+        start = self.sheet.start
+        header, *rows = self.sheet.head(start + MAX_SETTING_ROWS)[start - 1 :] if start else [""]
+        if header and len(header) < 20_000 and is_note_row(self.cells(rows[0] if rows else "")):
+            first, *others = self.cells(header)
+            if axis_rank(first) > 1.5 and are_words(others).any():
+                self.sheet.start += len(list(takewhile(is_note_row, map(self.cells, rows))))
 
     def _full_width(self) -> int:
         """With the last columns that have a label or an `NA`, but no number yet."""
@@ -81,7 +100,7 @@ class Table:
 
     @property
     def laser(self) -> float | None:
-        return laser_line(self.notes.get("laser"), self.hints.laser)
+        return laser_line(self.metadata.get("laser"), self.hints.laser)
 
     def cells(self, line: str) -> list[str]:
         return core.split(line, self.sheet.separator)
@@ -130,11 +149,17 @@ def likeness(values: Axis) -> float:
     return 3 + 0.4 * wide + 0.2 * calibrated
 
 
-def corner(values: Axis) -> int:
-    """How many values stand before an axis, apart from it: the zeros in a matrix's corner, or a count of points."""
+def corner(values: Axis, counts: Sequence[int] = ()) -> int:
+    """How many values stand before an axis, apart from it: the zeros in a matrix's corner, or one of `counts`."""
     if len(values) < 8 or np.isinf(values).any():
         return 0
     zeros = int(np.argmax(values != 0))
     count = max(zeros, 1)
     steps = np.abs(np.diff(values[count - 1 : count + 8]))
-    return count if zeros <= 3 and steps[0] > (5 if zeros else 50) * steps[1:].max() > 0 else 0
+    if not (zeros <= 3 and steps[0] > (5 if zeros else 50) * steps[1:].max() > 0):
+        return 0
+    # An axis may begin with a gap. Labels such as 1, 2, 3 and counts of what follows are whole numbers.
+    first, second, third = values[:3]
+    in_line = (second - first) * (third - second) > 0 and steps[0] < 0.5 * abs(np.nanmax(values) - np.nanmin(values))
+    is_label = first % 1 == 0 and (abs(first) <= 10 or first in (len(values) - 1, *counts))
+    return count if zeros or is_label or not in_line else 0

@@ -5,8 +5,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import ClassVar
 
-from sersplat import SersplatError
-from sersplat.plugin import MAX_POINTS, InputError, Reader, Spectra
+from pydantic import Field
+
+from sersplat.errors import SersplatError
+from sersplat.plugin import MAX_POINTS, InputError, Options, Reader, Spectra
 
 CHUNK_VALUES = 1 << 21
 
@@ -50,15 +52,13 @@ def chunk_rows(points: int) -> int:
     return max(CHUNK_VALUES // points, 1)
 
 
-def not_raman(what: str) -> InputError:
-    return InputError(f"it holds {what}, not a Raman spectrum: export Raman intensity against Raman shift")
+class Relabelled(Options):
+    """The options of a format whose files say which technique they hold, and are sometimes wrong."""
+
+    raman: bool = Field(False, description="Take a file for Raman spectra, whatever technique it is labelled as.")
 
 
-def nanometres(wavenumber: float) -> float | None:
-    """A laser line given in cm⁻¹, or None if no laser lies there."""
-    return round(1e7 / wavenumber, 3) if 5e3 <= wavenumber <= 1e5 else None
-
-
-def stated(**settings: float | None) -> dict[str, float]:
-    """The acquisition settings that a file really gives: instruments write 0 for those that they do not know."""
-    return {key: float(value) for key, value in settings.items() if value is not None and 0 < value < 1e9}
+def not_raman(what: str, reader: str = "") -> InputError:
+    """`reader` is the name of one that has the `Relabelled` options."""
+    mend = f". If only its label is wrong, give --set {reader}.raman=true" if reader else ""
+    return InputError(f"it holds {what}, not a Raman spectrum: export Raman intensity against Raman shift{mend}")
