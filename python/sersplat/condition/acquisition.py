@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from sersplat import units
 from sersplat.data.library import name_key
+from sersplat.data.settings import SPELLINGS, spelled
 from sersplat.data.spectra import Bools, Floats, Spectra, join_columns
 from sersplat.errors import InputError, UsageError
 
@@ -21,7 +22,7 @@ Assumed = Mapping[str, str | float]
 POWER_UNIT = "laser_power_unit"
 GAINS = {"exposure": "s", "laser_power": "mW"}
 """The signal is proportional to these, in these units."""
-STEPS = ("accumulations", "filter")
+STEPS = ("accumulations", "filter", "exposure_setting")
 """These change the signal by a factor that is not known: accumulations may be summed or averaged."""
 PARTS = ("laser", "objective", "grating", "slit", "pinhole", "detector_gain", "instrument")
 """These count only where both sides state them."""
@@ -155,7 +156,7 @@ def _parsed(assumed: Assumed) -> dict[str, Any]:
         if key not in SETTINGS:
             raise UsageError(f"{key!r} cannot be assumed; the settings are: {', '.join(SETTINGS)}")
         if key not in (*GAINS, "laser"):
-            settings[key] = _text(value)
+            settings[key] = _text(key, value)
             continue
         wanted = GAINS.get(key, "nm")
         found = re.fullmatch(r"\s*(\d+\.?\d*(?:[eE][-+]?\d{1,2})?|\.\d+)\s*(\S*)\s*", str(value))
@@ -169,7 +170,8 @@ def _parsed(assumed: Assumed) -> dict[str, Any]:
     return settings
 
 
-def _text(cell: Any) -> str:
+def _text(key: str, cell: Any) -> str:
+    cell = spelled(key, str(cell)) if key in SPELLINGS else cell
     if isinstance(cell, float):
         return "" if np.isnan(cell) else f"{cell:g}"
     return re.sub(r"(?<=\d)\.0+$", "", name_key(str(cell)))
@@ -180,9 +182,9 @@ def _texts(metadata: Metadata, key: str) -> NDArray[Any] | None:
     if key not in metadata:
         return None
     cells = metadata[key].tolist()
-    spelled = {cell: _text(cell) for cell in set(cells) if cell == cell}
-    texts = np.array([spelled.get(cell, "") for cell in cells], dtype=object)
-    return texts if any(spelled.values()) else None
+    spellings = {cell: _text(key, cell) for cell in set(cells) if cell == cell}
+    texts = np.array([spellings.get(cell, "") for cell in cells], dtype=object)
+    return texts if any(spellings.values()) else None
 
 
 def positive(metadata: Metadata, key: str) -> Floats | None:

@@ -90,13 +90,15 @@ class Spectra:
 
         Names come from the column `sample` or `substance`, else from the index.
         """
+        from sersplat.files.layout.metadata import with_settings
+
         shifts = {label: shift for label in frame.columns if (shift := _shift(label)) is not None}
         if not shifts:
             raise InputError("no column of the frame is labelled with a Raman shift: put one spectrum in each row")
         metadata = {str(label): frame[label].to_numpy() for label in frame.columns if label not in shifts}
         named = next((key for key in metadata if key.strip().lower() in ("sample", "substance")), None)
         names = frame.index if named is None else metadata.pop(named)
-        return cls(frame[list(shifts)].to_numpy(), list(shifts.values()), list(names), metadata)
+        return cls(frame[list(shifts)].to_numpy(), list(shifts.values()), list(names), with_settings(metadata))
 
     def to_frame(self) -> pd.DataFrame:
         import pandas as pd

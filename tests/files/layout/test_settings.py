@@ -69,6 +69,10 @@ def test_a_setting_reads_alike_as_a_note_and_as_a_column(tmp_path, label, text, 
     together = sersplat.read(tmp_path)
     assert first(together) == first(together[1]) == metadata
     assert first(read_text(tmp_path, rows(**{label: text}))) == metadata
+    if metadata.keys().isdisjoint("xz"):
+        assert (
+            first(sersplat.Spectra.from_frame(pd.DataFrame(VALUES, columns=SHIFTS).assign(**{label: text}))) == metadata
+        )
 
 
 @pytest.mark.parametrize(

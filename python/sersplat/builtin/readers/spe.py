@@ -14,11 +14,6 @@ import numpy as np
 from sersplat.plugin import Floats, InputError, Spectra
 from sersplat.reading import GuardedReader, chunk_rows, laser_line, raman_shifts, require, stated_settings
 
-# The library's own dependencies warn of its spelling as it is imported.
-with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
-    from spexread.parsing import parse_spe_data, parse_spe_metadata
-    from spexread.structdef import EnumDataType, SPEInfoHeader
-
 UNITS = {3: "pixel", 4: "nm", 5: "1/cm", 6: "Raman shift", 7: "eV"}
 """WinSpec's codes for the unit of a calibration."""
 
@@ -32,6 +27,10 @@ class Spe(GuardedReader):
     format = "SPE"
 
     def spectra(self, path: Path, laser: float | None) -> Iterator[Spectra]:
+        # The library's own dependencies warn of its spelling as it is imported.
+        with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+            from spexread.structdef import SPEInfoHeader
+
         with path.open("rb") as file:
             start = file.read(ctypes.sizeof(SPEInfoHeader))
         header = SPEInfoHeader.from_buffer_copy(start)
@@ -51,6 +50,8 @@ def _check_rows(rows: int) -> None:
 
 def _winspec(path: Path, header: Any) -> Iterator[Region]:
     """The library counts pixels from 0 in the calibration's polynomial, where WinSpec counts from 1."""
+    from spexread.structdef import EnumDataType
+
     points, count, calibration = header.xdim, header.NumFrames * header.ydim, header.xcalibration
     dtype, start = np.dtype(EnumDataType(header.datatype).name), ctypes.sizeof(header)
     require(0 < points * count * dtype.itemsize <= path.stat().st_size - start, "it declares more than it holds")
@@ -68,6 +69,8 @@ def _winspec(path: Path, header: Any) -> Iterator[Region]:
 
 
 def _lightfield(path: Path, header: Any) -> Iterator[Region]:
+    from spexread.parsing import parse_spe_data, parse_spe_metadata
+
     with path.open("rb") as file:
         require(header.XMLOffset < path.stat().st_size, "its footer is missing")
         file.seek(header.XMLOffset)

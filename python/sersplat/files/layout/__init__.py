@@ -2,7 +2,7 @@
 
 `table` is a table's first look and its rows. `shapes` tells whether its spectra run along `rows` or down the columns,
 where `roles` says what each column holds and `sweeps` cuts them into spectra; `ramps` tells axes from spectra.
-`headers`, `labels` and `notes` read its words, and `metadata`, `conventions` and `settings` what they state. `named`
+`headers`, `labels` and `notes` read its words, and `metadata` and `conventions` what they state. `named`
 reads a table that holds no spectra, as named columns, and `trees` finds spectra among named arrays.
 """
 

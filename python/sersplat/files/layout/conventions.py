@@ -5,8 +5,8 @@ from collections.abc import Iterable, Mapping
 from functools import lru_cache
 from typing import Any, Literal
 
+from sersplat.data.settings import SPELLINGS, in_usual_unit, laser_of, power, quantity, spelled
 from sersplat.files.layout.labels import key_of, split_quantity, split_unit, words
-from sersplat.files.layout.settings import SPELLINGS, in_usual_unit, laser_of, power, quantity, spelled
 
 Note = tuple[str, str]
 

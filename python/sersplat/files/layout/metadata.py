@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sersplat._core import reading as core
+from sersplat.data.settings import SPELLINGS, in_usual_unit, laser_of, power, spelled
 from sersplat.errors import InputError
-from sersplat.files.layout.labels import NAMES, key_of, split_quantity, split_unit, take_names, words
-from sersplat.files.layout.settings import SPELLINGS, in_usual_unit, laser_of, power, spelled
+from sersplat.files.layout.labels import NAMES, POSITIONS, key_of, split_quantity, split_unit, take_names, words
 
 Metadata = dict[str, NDArray[Any]]
 
@@ -60,6 +60,18 @@ def metadata_columns(columns: Mapping[str, Sequence[str]], separator: str = ",",
                     raise InputError(f"the column {label!r} holds {str(error)!r}: {mend}") from None
                 metadata[label] = _texts(cells)
     return metadata
+
+
+def with_settings(columns: Metadata, places: bool = False) -> Metadata:
+    """With arrays such as `Power (mW)`, and with `places` also `x (mm)`, read as a table's columns are."""
+    wanted = {*SPELLINGS, "exposure", "accumulations", "laser", "laser_power", "laser_power_unit"}
+    wanted |= {*POSITIONS, "temperature", "amount", "unit", "dilution"} if places else set()
+    keys = {label: key_of(label)[0] for label in columns}
+    odd = [
+        label for label, key in keys.items() if key in wanted and (key != label or columns[label].dtype.kind in "OU")
+    ]
+    cells = {label: ["" if cell is None else str(cell) for cell in columns[label].tolist()] for label in odd}
+    return metadata_columns(cells, mark=".") | {label: each for label, each in columns.items() if label not in cells}
 
 
 def _texts(cells: Sequence[str]) -> NDArray[Any]:

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from sersplat.data.settings import in_usual_unit
 from sersplat.data.spectra import MAX_POINTS, Spectra
 from sersplat.errors import InputError
 from sersplat.files.axes import laser_line, raman_shifts, unit_of
@@ -18,9 +19,8 @@ from sersplat.files.layout.conventions import stated_settings
 from sersplat.files.layout.grids import grid_spectra
 from sersplat.files.layout.headers import axis_rank, grade_of, wanted_stages
 from sersplat.files.layout.labels import key_of
-from sersplat.files.layout.metadata import METADATA, metadata_columns
+from sersplat.files.layout.metadata import METADATA, with_settings
 from sersplat.files.layout.ramps import is_ramp
-from sersplat.files.layout.settings import SPELLINGS, in_usual_unit
 from sersplat.files.layout.shapes import MANY_NUMBERS
 from sersplat.files.layout.table import CHUNK_VALUES, NoSpectraError, likeness
 
@@ -189,7 +189,7 @@ def _spectra(found: _Set, laser: float | None) -> Iterator[Spectra]:
     names = next((columns.pop(key) for name in _NAMES for key in _matching(name, keys)), None)
     if names is not None and _matching(_NAMES[0], keys):
         columns["substance"] = names  # as in a text table, where a library looks for it
-    columns, first = _well_known(columns), 0
+    columns, first = with_settings({key.removeprefix(METADATA): each for key, each in columns.items()}, places=True), 0
     for rows in _rows(values, points, last):
         some = slice(first, first := first + len(rows))
         metadata = {key: column[some] for key, column in columns.items()}
@@ -223,14 +223,3 @@ def _columns(
             continue
         columns[label] = np.char.decode(column, errors="replace") if column.dtype.kind == "S" else column
     return columns
-
-
-def _well_known(columns: dict[str, NDArray[Any]]) -> dict[str, NDArray[Any]]:
-    """As the columns of a table. Other arrays keep their types."""
-    columns = {key.removeprefix(METADATA): column for key, column in columns.items()}
-    keys = {label: key_of(label)[0] for label in columns}
-    odd = [
-        label for label, key in keys.items() if key not in ("", "name", "sample") and (key != label or key in SPELLINGS)
-    ]
-    cells = {label: [str(cell) for cell in columns.pop(label).tolist()] for label in odd}
-    return metadata_columns(cells, mark=".") | columns
