@@ -26,6 +26,9 @@ from sersplat.reading import (
 Block = dict[str, str]
 """Records by their label, in capitals and without spaces. Private ones, which begin with `$`, keep their spelling."""
 
+SLOPPY = 0.25
+"""cm⁻¹ by which the X of an even axis's lines may wander, beyond their rounding."""
+
 NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)"
 PLAIN = re.compile(NUMBER + r"(?:[eE][-+]?\d+)?")
 COMPRESSED = re.compile("[@%A-DF-Za-df-s]")  # E and e may be exponents
@@ -130,7 +133,7 @@ def _axis(even: Floats, places: list[int], starts: list[str], factor: float) -> 
     off = stated - even[places]
     rounding = abs(factor) * 10.0 ** -max(len(re.split("[eE]", each)[0].partition(".")[2]) for each in starts)
     # Programs differ by one point in which value of a line the X belongs to.
-    if np.abs(off).max() <= rounding + 1.5 * step and np.ptp(off[-max(len(off) - 1, 1) :]) <= rounding + 0.1 * step:
+    if np.abs(off).max() <= rounding + 1.5 * step and np.ptp(off[-max(len(off) - 1, 1) :]) <= rounding + SLOPPY:
         return even
     if places[-1] < len(even) - 1:
         places, stated = [*places, len(even) - 1], np.append(stated, even[-1])
