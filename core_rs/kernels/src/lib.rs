@@ -3,7 +3,6 @@
 pub mod csv;
 pub mod damage;
 pub mod error;
-pub mod networks;
 pub mod nnls;
 pub mod pool;
 pub mod preprocess;

@@ -5,7 +5,6 @@ use pyo3::prelude::*;
 mod boundary;
 mod damage;
 mod kernels;
-mod networks;
 mod reading;
 mod two_stage;
 mod unmix;
@@ -15,10 +14,9 @@ type Register = fn(&Bound<'_, PyModule>) -> PyResult<()>;
 
 #[pymodule]
 fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
-    let parts: [(&str, Register); 7] = [
+    let parts: [(&str, Register); 6] = [
         ("damage", damage::register),
         ("kernels", kernels::register),
-        ("networks", networks::register),
         ("reading", reading::register),
         ("two_stage", two_stage::register),
         ("unmix", unmix::register),

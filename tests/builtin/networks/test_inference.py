@@ -4,12 +4,9 @@ import torch
 from torch import nn
 
 from sersplat import kernels
-from sersplat._core.networks import attend, convolve, dense
-from sersplat.builtin.networks.fused import fuse
 from sersplat.builtin.networks.inference import Runner
 from sersplat.builtin.networks.layers import Attention, Conv
 from sersplat.builtin.networks.runtime import choose_device, seeded
-from sersplat.errors import InputError
 
 NEEDS_GPU = pytest.mark.skipif(not torch.cuda.is_available(), reason="no CUDA device")
 ROWS = np.random.default_rng(0).normal(size=(21, 75)).astype(np.float32)
@@ -37,51 +34,15 @@ def network(device="cpu"):
     return made.to(device).eval()
 
 
-def assert_fuses(layer, *inputs):
-    plain, fused = layer.requires_grad_(False)(*inputs), fuse(layer)
-    assert fused is not layer
-    ours = fused(*inputs)
-    torch.testing.assert_close(*((ours[0], plain[0]) if isinstance(plain, tuple) else (ours, plain)), atol=1e-4, rtol=0)
-
-
 @pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=NEEDS_GPU)])
 def test_the_runner_answers_as_the_network_does_whatever_the_other_rows_and_the_threads(monkeypatch, device):
     runner = Runner(network(device), batch=8)
     answers = runner(ROWS)
     for ours, plain in zip(answers, network()(torch.from_numpy(ROWS)), strict=True):
-        np.testing.assert_allclose(ours, plain.detach(), atol=1e-4 if device == "cpu" else 0.05)
+        np.testing.assert_allclose(ours, plain.detach(), atol=1e-4)
     monkeypatch.setattr(kernels, "threads", lambda: 3)
     for rows in (slice(3, 4), slice(None, None, -1), slice(0, 0)):
         np.testing.assert_equal(runner(ROWS[rows]), [each[rows] for each in answers])
-
-
-def test_the_cores_layers_equal_torchs_at_any_size():
-    rng = np.random.default_rng(0)
-    with seeded(0, choose_device("cpu")):
-        for _ in range(200):
-            inputs, outputs, kernel, stride, dilation, padding = map(int, rng.integers(1, [7, 11, 8, 10, 4, 9]))
-            mode, length = str(rng.choice(["zeros", "replicate"])), (kernel - 1) * dilation + int(rng.integers(1, 99))
-            layer = nn.Conv1d(
-                inputs, outputs, kernel, stride, padding - 1, dilation, bias=stride > 2, padding_mode=mode
-            )
-            assert_fuses(layer, torch.randn(2, inputs, length))
-            width, heads, queries, tokens = map(int, rng.integers(1, [12, 4, 70, 70]))
-            assert_fuses(nn.Linear(tokens, queries), torch.randn(heads, width, tokens))
-            keys, values = 5 * torch.randn(2, 2, tokens, width * heads)
-            asked, bias = torch.randn(1 + stride % 2, queries, width * heads), 30 * torch.randn(queries, tokens)
-            assert_fuses(Attention(width * heads, heads), asked, keys, values, bias if kernel > 3 else None)
-
-
-def test_the_core_refuses_arrays_that_do_not_fit():
-    x, weights, bias = (np.ones(shape, np.float32) for shape in [(2, 3, 9), (4, 2, 3), 4])
-    for call in [
-        lambda: convolve(x, None, weights, bias, (1, 1, 1), True),
-        lambda: convolve(x, None, weights, bias, (0, 1, 1), True),
-        lambda: dense(x[0], weights[:, 0].copy(), bias),
-        lambda: attend(x, x, x, None, 2),
-    ]:
-        with pytest.raises(InputError):
-            call()
 
 
 def test_a_convolution_learns_as_torchs_own_layers_do():

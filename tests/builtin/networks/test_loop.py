@@ -3,7 +3,8 @@ import pytest
 import torch
 from torch import nn
 
-from sersplat import kernels
+import sersplat
+from sersplat import demo, kernels
 from sersplat.builtin.networks.history import training_curves
 from sersplat.builtin.networks.loop import cosine, descend, train
 from sersplat.builtin.networks.runtime import choose_device, limited_threads, seeded
@@ -90,7 +91,7 @@ def test_missing_cuda_is_a_clear_error_unless_the_choice_was_left_open(monkeypat
     assert choose_device("auto").type == "cpu"
     for name in ("cuda", "gpu"):
         with pytest.raises(UsageError, match="cpu"):
-            choose_device(name)
+            sersplat.train(demo.library(1), ["rs_mlp"], device=name)
 
 
 def test_torch_follows_the_thread_limit_and_is_put_back(monkeypatch):

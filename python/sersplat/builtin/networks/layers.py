@@ -1,7 +1,33 @@
-"""The layers that the networks share. `fused` has their faster forms for inference."""
+"""The layers that the networks share."""
 
+from collections.abc import Callable
+from itertools import pairwise
+
+import torch
 from torch import Tensor, nn
 from torch.nn import functional
+
+
+def perceptron(*widths: int) -> nn.Sequential:
+    layers = [layer for pair in pairwise(widths) for layer in (nn.Linear(*pair), nn.GELU())]
+    return nn.Sequential(*layers[:-1])
+
+
+def zero_weights(layer: nn.Module) -> None:
+    """Start a last layer at zero, so that a correction starts as none."""
+    for parameter in layer.parameters():
+        nn.init.zeros_(parameter)
+
+
+def resampled(resample: Callable[[Tensor], Tensor], x: Tensor) -> Tensor:
+    """`resample(x)` for a linear map of the last axis of (N, channels, L): interpolation, pooling or padding.
+
+    CUDA adds up the gradients of those in no fixed order, so there the map is applied as a matrix.
+    """
+    if x.is_cpu or not x.requires_grad:
+        return resample(x)
+    with torch.autocast(x.device.type, enabled=False):
+        return x.float() @ resample(torch.eye(x.shape[2], device=x.device)[None])[0]
 
 
 class Conv(nn.Module):

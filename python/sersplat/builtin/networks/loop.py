@@ -9,7 +9,7 @@ import torch
 
 from sersplat.builtin.networks.checkpoint import Run
 from sersplat.builtin.networks.history import History
-from sersplat.builtin.networks.runtime import limited_threads, seeded
+from sersplat.builtin.networks.runtime import exact_arithmetic, limited_threads, seeded
 from sersplat.builtin.networks.weights import load_weights, save_weights
 from sersplat.plugin import UsageError, progress
 
@@ -32,6 +32,10 @@ def descend(optimiser: torch.optim.Optimizer, loss: torch.Tensor, clip: float | 
     parameters = [parameter for group in optimiser.param_groups for parameter in group["params"]]
     optimiser.zero_grad()
     loss.backward(inputs=parameters)
+    # Fused optimisers on CUDA refuse a gradient whose strides are not its parameter's, even along an axis of one.
+    for parameter in parameters:
+        if parameter.grad is not None and parameter.grad.stride() != parameter.stride():
+            parameter.grad = torch.empty_like(parameter).copy_(parameter.grad)
     if clip is not None:
         torch.nn.utils.clip_grad_norm_(parameters, clip)
     optimiser.step()
@@ -67,7 +71,7 @@ def train(
     if path:
         run.resume(path)
     groups = [group for optimiser in optimisers.values() for group in optimiser.param_groups]
-    with limited_threads(), progress(f"Training {name}", steps) as advance:
+    with limited_threads(), exact_arithmetic(device), progress(f"Training {name}", steps) as advance:
         advance(run.steps_done)
         for start in range(run.steps_done, steps, every):
             stop, losses = min(start + every, steps), []

@@ -1,25 +1,20 @@
 """Where and how torch runs. Whatever is changed here for our networks is put back for the user's."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from typing import Any
 
 import numpy as np
 import torch
 from numpy.typing import ArrayLike
 
 from sersplat import kernels
-from sersplat.plugin import UsageError
 
 
 def choose_device(name: str) -> torch.device:
-    if name not in ("auto", "cpu", "cuda"):
-        raise UsageError(f"the device must be auto, cpu or cuda, not {name!r}")
-    if name != "cpu" and torch.cuda.is_available():
-        return torch.device("cuda", torch.cuda.current_device())
-    if name == "cuda":
-        cause = "torch finds no GPU" if torch.version.cuda else "this build of torch has no CUDA support"
-        raise UsageError(f"the device cuda was asked for, but {cause}: use --device cpu or --device auto")
-    return torch.device("cpu")
+    """For a plugin's `device`, which sersplat has checked."""
+    on_gpu = name != "cpu" and torch.cuda.is_available()
+    return torch.device("cuda", torch.cuda.current_device()) if on_gpu else torch.device("cpu")
 
 
 def on_device(values: ArrayLike, device: torch.device) -> torch.Tensor:
@@ -47,6 +42,24 @@ def limited_threads(most: int | None = None) -> Iterator[None]:
         yield
     finally:
         torch.set_num_threads(before)
+
+
+@contextmanager
+def exact_arithmetic(device: torch.device) -> Iterator[None]:
+    """On a GPU, float32 in place of TF32's ten bits, and convolutions that give the same sums on every run."""
+    cudnn, matmul = torch.backends.cudnn, torch.backends.cuda.matmul
+    wanted: list[tuple[Any, str, Any]] = []
+    if device.type == "cuda":
+        wanted += [(cudnn, "benchmark", False), (cudnn, "deterministic", True)]
+        # torch 2.9 renamed the switch, and refuses to read the old one once a program has set the new.
+        convolutions = getattr(cudnn, "conv", None)
+        for owner in (convolutions or cudnn, matmul):
+            wanted.append((owner, "fp32_precision", "ieee") if convolutions else (owner, "allow_tf32", False))
+    with ExitStack() as restore:
+        for owner, name, value in wanted:
+            restore.callback(setattr, owner, name, getattr(owner, name))
+            setattr(owner, name, value)
+        yield
 
 
 def mixed_precision(device: torch.device) -> torch.autocast:

@@ -1,19 +1,8 @@
 """The blocks of RS-MLP."""
 
-from itertools import pairwise
-
 from torch import Tensor, nn
 
-
-def perceptron(*widths: int) -> nn.Sequential:
-    layers = [layer for pair in pairwise(widths) for layer in (nn.Linear(*pair), nn.GELU())]
-    return nn.Sequential(*layers[:-1])
-
-
-def silence(layer: nn.Module) -> None:
-    """Start a last layer at zero, so that a correction starts as none."""
-    for parameter in layer.parameters():
-        nn.init.zeros_(parameter)
+from sersplat.builtin.networks.layers import perceptron
 
 
 class Residual(nn.Module):

@@ -8,11 +8,11 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from sersplat.builtin.models.rs_mlp.layers import Mixer, Residual, perceptron, silence
+from sersplat.builtin.models.rs_mlp.layers import Mixer, Residual
 from sersplat.builtin.models.rs_mlp.options import STRIDE, RsMlpOptions
 from sersplat.builtin.models.rs_mlp.peaks import AREA, INTENSITY, POSITION, SHARPNESS, WIDTH
 from sersplat.builtin.models.rs_mlp.projection import FLOOR, Projection
-from sersplat.builtin.networks.layers import Attention, Conv
+from sersplat.builtin.networks.layers import Attention, Conv, perceptron, zero_weights
 
 KERNELS, DILATIONS = (7, 5, 3), (1, 2, 4)
 WAVES = 8
@@ -58,9 +58,9 @@ class Network(nn.Module):
         self.amount = perceptron(known, 2 * HIDDEN, HIDDEN, 4 if self.corrects else 1)
         self.uncertainty = perceptron(known, HIDDEN, 1)
         self.log_response = nn.Parameter(torch.zeros(substances))
-        silence(self.amount[-1])
+        zero_weights(self.amount[-1])
         if self.corrects:
-            silence(self.matching.out)
+            zero_weights(self.matching.out)
 
     def forward(self, x: Tensor) -> Answer:
         return self.run(x)[0]

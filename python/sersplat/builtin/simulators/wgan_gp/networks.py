@@ -8,8 +8,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from sersplat.builtin.models.rs_mlp.layers import perceptron, silence
-from sersplat.builtin.networks.layers import Attention, Conv
+from sersplat.builtin.networks.layers import Attention, Conv, perceptron, resampled, zero_weights
 
 LATENT = 32
 UPSAMPLINGS = 5
@@ -41,11 +40,11 @@ class Generator(nn.Module):
         widths = [max(channels >> stage, 4) for stage in range(UPSAMPLINGS + 1)]
         self.widths = widths[1:]
         self.stages = nn.ModuleList(Conv(before, after, 5) for before, after in pairwise(widths))
-        self.smooth = nn.Conv1d(widths[-1], 1, 7, padding=3, padding_mode="replicate")
+        self.smooth = nn.Conv1d(widths[-1], 1, 7)
         self.level = perceptron(LATENT + substances, channels, 1)
         self.centre = nn.BatchNorm1d(SEED_POINTS << UPSAMPLINGS, affine=False)
         self.strength = nn.Parameter(torch.zeros(()))
-        silence(self.level[-1])
+        zero_weights(self.level[-1])
 
     def forward(self, amounts: Tensor, latent: Tensor, white: Tensor) -> Tensor:
         code = torch.cat([amounts, latent], dim=1)
@@ -54,10 +53,10 @@ class Generator(nn.Module):
         for stage, width in zip(self.stages, self.widths, strict=True):
             x = functional.interpolate(x, scale_factor=2)
             x = stage(x, x[:, :width])
-        curve = self.smooth(x)[:, 0].float()
+        curve = self.smooth(resampled(nn.ReplicationPad1d(3), x))[:, 0].float()
         if self.refines:  # the base's mean is a least-squares fit, which a critic's noisy advice could only spoil
             curve = 0.2 * self.strength * self.centre(curve)
-        curve = functional.interpolate(curve[:, None], white.shape[1], mode="linear", align_corners=True)[:, 0]
+        curve = resampled(nn.Upsample(white.shape[1], mode="linear", align_corners=True), curve[:, None])[:, 0]
         return curve + white * self.level(code).float().exp() if self.refines else curve
 
 
@@ -78,9 +77,9 @@ class Critic(nn.Module):
         features = widths[-1] * CRITIC_POINTS
         self.score = nn.Linear(features, 1)
         self.condition = nn.Linear(substances, features, bias=False)
-        silence(self.condition)
+        zero_weights(self.condition)
 
     def forward(self, spectra: Tensor, amounts: Tensor) -> Tensor:
         x = self.stages(spectra[:, None])
-        x = self.dropout(functional.adaptive_avg_pool1d(x + self.block(x), CRITIC_POINTS).flatten(1))
+        x = self.dropout(resampled(nn.AdaptiveAvgPool1d(CRITIC_POINTS), x + self.block(x)).flatten(1))
         return self.score(x)[:, 0] + (self.condition(amounts) * x).sum(dim=1)
