@@ -85,7 +85,7 @@ def _objective(text: str, _: str) -> str:
     if not found or (found.start() and text[found.end() - 1].isdigit() and not found[2]):
         return text
     size = float((found[1] or found[2]).replace(",", "."))
-    return " ".join([f"{size:g}x", *text[: found.start()].split(), *text[found.end() :].split()])
+    return " ".join([f"{size:g}x", *text[: found.start()].split(), *text[found.end() :].strip(",").split()])
 
 
 def _grating(text: str, _: str) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import ClassVar
 
+import numpy as np
 from pydantic import Field
 
 from sersplat.errors import SersplatError
@@ -26,7 +27,14 @@ class GuardedReader(Reader):
     def read(self, path: Path, laser: float | None = None) -> Iterator[Spectra]:
         path.open("rb").close()  # a missing or forbidden file is not a damaged one
         try:
-            yield from self.spectra(path, laser)
+            chunks = self.spectra(path, laser)
+            while True:
+                # Any four bytes are a float, and those that are no numbers end up masked.
+                with np.errstate(all="ignore"):
+                    chunk = next(chunks, None)
+                if chunk is None:
+                    return
+                yield chunk
         except (SersplatError, ImportError, Warning):
             raise
         except BaseException as error:

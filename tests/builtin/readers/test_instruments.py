@@ -146,6 +146,12 @@ def test_opus_series(read):
     assert len(set(spectra.names)) == 3
 
 
+@pytest.mark.filterwarnings("error")
+def test_bytes_that_are_no_number_are_masked_without_a_word_from_numpy(read):
+    value = np.float32(2 * counts()[0, 0]).tobytes()
+    assert read("a.0", opus(counts()).replace(value, b"\1\0\x80\x7f")).mask[0, -1]
+
+
 def test_omnic_single_and_group(read):
     single, group = read("a.SPA", omnic(counts())), read("a.spg", omnic(counts(3)))
     assert_holds(single, counts())

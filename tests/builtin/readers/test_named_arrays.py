@@ -35,8 +35,10 @@ LAYOUTS = {
     "several forms of the axis": ({"nm": NANOMETRES[::-1], "shift": SHIFTS, "M": VALUES, "dark": ONE}, None),
     "a table": ({"table": np.vstack([SHIFTS, VALUES]).T}, None),
     "within groups": ({"run": {"raman": {"x": SHIFTS, "y": VALUES}, "photo": {"pixels": ONE}}}, None),
+    "beside positions": ({"run": {"wn": SHIFTS, "y": VALUES}, "stage": {"x": SHIFTS[:50], "y": ONE[:50]}}, None),
     "an array for each": ({"shifts": SHIFTS, **dict(zip("abcd", VALUES, strict=True))}, list("abcd")),
     "a group for each": ({key: {"x": SHIFTS, "y": row} for key, row in zip("abcd", VALUES, strict=True)}, list("abcd")),
+    "titled groups": ({f"s{n}": {"name": "abcd"[n], "x": SHIFTS, "y": VALUES[n]} for n in range(4)}, list("abcd")),
     "OpenSpecy": ({"wavenumber": SHIFTS, "spectra": dict(zip("abcd", VALUES, strict=True))}, list("abcd")),
 }
 
@@ -128,6 +130,11 @@ def test_a_small_file_that_declares_a_vast_array_is_refused(read, tmp_path):
     packed = zlib.compress(bytes(70 << 20))
     with pytest.raises(InputError, match="unpacks to over 64 MiB"):
         read("a.mat", matlab({}) + struct.pack("<II", 15, len(packed)) + packed)
+
+
+def test_notes_that_disagree_hold_for_no_spectrum(read):
+    notes = {f"n{n}": {"exposure (s)": n, "laser": 785} for n in (1, 2)}
+    assert list(read("a.h5", hdf5({"shifts": SHIFTS, "spectra": VALUES, **notes})).metadata) == ["laser"]
 
 
 def test_json_as_a_list_of_rows(read):

@@ -111,6 +111,7 @@ def test_a_first_row_that_cannot_be_a_point_is_not_dropped_in_silence(tmp_path):
         "Baseline,Smoothed,Intensity,Baseline corrected",
         "Raw data #1,RelativeIntensityCorrection_Ratio #1,Dark Subtracted #1,RelativeIntensityCorrected #1",
         "Dark,Raw,Processed,Corrected",
+        "Intensity (raw),Fit,Intensity (a.u.),Intensity (baseline corrected)",
     ],
 )
 def test_stages_of_one_measurement_are_one_spectrum(tmp_path, header):
@@ -126,7 +127,13 @@ def test_samples_named_like_stages_are_all_kept(tmp_path, header):
 
 @pytest.mark.parametrize(
     "note",
-    ["#Range (nm)=\t810...902", "#Spectro (nm)=\t857,2", "Wavelength range: 810-902 nm", "X axis: Wavelength (nm)"],
+    [
+        "#Range (nm)=\t810...902",
+        "#Spectro (nm)=\t857,2",
+        "Wavelength range: 810-902 nm",
+        "X axis: Wavelength (nm)",
+        "Units: nm",
+    ],
 )
 def test_a_header_may_put_the_axis_in_nanometres(tmp_path, note):
     for name in "ab":
@@ -135,9 +142,15 @@ def test_a_header_may_put_the_axis_in_nanometres(tmp_path, note):
     assert_read(sersplat.read(tmp_path), [A, A])
 
 
-@pytest.mark.parametrize("note", ["#Range (nm)=810...902", "#Spectro (nm)=1000"])
+@pytest.mark.parametrize("note", ["#Range (nm)=810...902", "#Spectro (nm)=1000", "Unit: nM"])
 def test_a_range_in_nanometres_above_shifts_leaves_them_alone(tmp_path, note):
     assert_read(read_text(tmp_path, table(SHIFTS, A, header=f"{note}\n#Laser=785\n")), A)
+
+
+def test_unlabelled_raw_and_dark_columns_are_told_by_their_difference(tmp_path):
+    dark = np.round(B + 900, 2)
+    for columns in ((A, np.round(A + dark, 2), dark), (dark, np.round(A + dark, 2), A)):
+        assert_read(read_text(tmp_path, table(PIXELS, NM, SHIFTS, *columns)), A)
 
 
 def test_a_matrix_of_few_shifts(tmp_path):

@@ -30,13 +30,24 @@ def as_tree(value: Any) -> Any:
         value = value.tolist() if value.dtype == object else None
     if isinstance(value, list):
         if value and all(isinstance(each, str) for each in value):
-            return Array.of(np.array(value))
+            return as_tree(np.array(value))
         if (numbers := _numbers(value)) is not None:
             return as_tree(numbers)
-        value = {str(place): each for place, each in enumerate(value, 1)}
+        value = columns_of(value) or {str(place): each for place, each in enumerate(value, 1)}
     if isinstance(value, dict):
         return {str(key): tree for key, each in value.items() if (tree := as_tree(each)) is not None}
     return value if isinstance(value, Array | str | int | float | np.number) else None
+
+
+def columns_of(rows: Any) -> dict[str, list[Any]]:
+    """Of a table as a list of rows; empty if it is none."""
+    is_table = isinstance(rows, list) and all(isinstance(row, dict) for row in rows)
+    if not is_table or not all(isinstance(cell, str | int | float | None) for row in rows for cell in row.values()):
+        return {}
+    labels = list(dict.fromkeys(label for row in rows for label in row))
+    # Rows with keys of their own would make a vast and empty table.
+    is_full = 10 * sum(map(len, rows)) >= len(labels) * len(rows)
+    return {label: [row.get(label) for row in rows] for label in labels} if is_full else {}
 
 
 def _numbers(values: list[Any]) -> np.ndarray | None:

@@ -11,7 +11,7 @@ from xml.etree import ElementTree
 
 import numpy as np
 
-from sersplat.builtin.readers.containers import as_tree, container_spectra
+from sersplat.builtin.readers.containers import as_tree, columns_of, container_spectra
 from sersplat.builtin.readers.unsupported import is_exported
 from sersplat.plugin import Floats, InputError, Spectra
 from sersplat.reading import (
@@ -42,10 +42,8 @@ class Json(GuardedReader):
 
     def spectra(self, path: Path, laser: float | None) -> Iterator[Spectra]:
         document = json.loads(_content(path))
-        rows = document if isinstance(document, list) and all(isinstance(row, dict) for row in document) else []
-        if rows and not any(isinstance(cell, list | dict) for row in rows for cell in row.values()):
-            labels = list(dict.fromkeys(label for row in rows for label in row))
-            yield from grid_spectra([labels, *([row.get(label) for label in labels] for row in rows)], laser)
+        if columns := columns_of(document):
+            yield from grid_spectra([list(columns), *zip(*columns.values(), strict=True)], laser)
         else:
             yield from container_spectra(path, as_tree({"data": document}), laser)
 

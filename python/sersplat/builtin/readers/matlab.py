@@ -142,7 +142,7 @@ def _with_datasets(value: Any) -> Any:
     if "data" not in value or not (scales := _scales(value.get("axisscale"))):
         return {key: _with_datasets(each) for key, each in value.items()}
     data, (shifts, unit) = np.asarray(value["data"]), scales[-1]
-    arrays = {"axis": Array.of(shifts, unit), "intensities": Array.of(data)}
+    arrays = {"axis": Array.of(shifts, unit), "intensities": Array.of(data), "name": value.get("name")}
     count, image = data.size // max(shifts.size, 1), _scales(value.get("imageaxisscale"))
     if len(image) == 2 and image[0][0].size * image[1][0].size == count:
         # An image is unfolded column by column.

@@ -4,9 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from functools import partial, reduce
+from functools import cache, partial
 from io import BytesIO
-from operator import getitem
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -106,13 +105,14 @@ def _content(file: BinaryIO, block: Any) -> bytes:
 
 def _properties(file: BinaryIO, blocks: _Blocks, kind: Any) -> Callable[..., Any]:
     """Gives the value at the end of a way, or None: which there are differs between versions of WiRE."""
-    properties = None
-    with suppress(Exception):
-        properties = wdf.Pset.fromstream(BytesIO(_content(file, blocks[kind])))
+
+    @cache  # the library parses a set again each time that it is asked for
+    def entry(*way: str) -> Any:
+        return entry(*way[:-1])[way[-1]] if way else wdf.Pset.fromstream(BytesIO(_content(file, blocks[kind])))
 
     def value(*way: str) -> Any:
         with suppress(Exception):
-            return reduce(getitem, way, properties).value  # type: ignore[arg-type, union-attr]
+            return entry(*way).value
         return None
 
     return value

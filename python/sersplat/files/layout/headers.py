@@ -56,6 +56,10 @@ def grade_of(label: str) -> int | None:
 
 def wanted_stages(labels: Sequence[str]) -> list[bool]:
     """Which columns are the spectra, where others are the dark, raw or further processed stages of the same."""
+    # The brackets of `Intensity (smoothed)` hold no unit.
+    labels = [
+        re.sub(r"[()\[\]]", " ", each) if _ANY_STEP.search(split_unit(each)[1].lower()) else each for each in labels
+    ]
     grades = [grade_of(label) for label in labels]
     best = max((grade for grade in grades if grade), default=None)
     # Only a table of one measurement's stages has several kinds of them.

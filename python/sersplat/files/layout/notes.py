@@ -16,7 +16,7 @@ MAX_LINES = 2000
 
 _KEY_VALUE = re.compile(r'[\s#"]*([^=:;,\t"]{1,60})[=:;,\t"\s]*[=:;,\t][\s"]*(.{1,80}?)[=:;,\t"\s]*')
 _AXIS_UNIT = re.compile(
-    r"x ?(axis ?)?(units?|mode|label|type)|x ?axis|spectral units?|calibration type|horizontal axis"
+    r"x ?(axis ?)?(units?|mode|label|title|type)|x ?axis|spectral units?|calibration type|horizontal axis"
 )
 _AXIS_LIST = re.compile(r"axis(type|unit)\[\d\]")
 _SPAN = re.compile(r"(spectral |wavelength |scan )?range|spectro|cent(er|re|ral)( ?wavelength)?")
@@ -82,6 +82,8 @@ class Notes:
         # Horiba lists its axes, each with a type and a unit.
         listed = [key.replace("type", "unit") for key, text in plain.items() if "axistype" in key and text == "Spectr"]
         unit = " ".join(text for key, text in plain.items() if key in listed or _AXIS_UNIT.fullmatch(key))
+        if "nm" in (plain.get("unit"), plain.get("units")) and "amount" not in self.metadata():  # not nM
+            return unit if unit_of(unit) else "nm"
         spans = (f"{split_unit(label)[1]} {text}" for label, text in self.notes if _is_span(label))
         return unit if unit_of(unit) else next((unit_of(span) for span in spans if _describes(span, axis)), unit)
 

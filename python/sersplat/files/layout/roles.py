@@ -66,6 +66,8 @@ def find_roles(table: Table) -> Roles | None:
     values = [column for column in _take_metadata(table, roles, labels) if column not in others]
     if not values:
         return None
+    if len(axes) == 1 and len(values) in (3, 4) and not any(labels):
+        values = _dark_subtracted(table.top, values)
     # An axis stands before its spectra, unless the table ends with one and does not begin with one.
     before = int(values[0] > axes[0] or values[-1] > axes[-1])
     for column in compress(values, wanted_stages([labels[column] for column in values])):
@@ -73,6 +75,15 @@ def find_roles(table: Table) -> Roles | None:
     if not any(axes[0] < column < axes[-1] for column in values) and _differ(table.top[:, axes]):
         raise InputError("it lists several axes before their spectra: export each spectrometer's spectra apart")
     return roles
+
+
+def _dark_subtracted(top: Axis, columns: list[int]) -> list[int]:
+    """Of unlabelled columns, the first or last alone if it is the difference of the two beside it: raw less dark."""
+    for result, raw, dark in (columns[:3], [columns[2], *columns[:2]], [columns[2], columns[1], columns[0]]):
+        left = np.abs(top[:, raw] - top[:, dark] - top[:, result])
+        if len(top) >= 100 and (left < 0.011).mean() > 0.9 and np.nanmin(top[:, dark]) > 1:
+            return [result]
+    return columns
 
 
 def _differ(axes: Axis) -> bool:
@@ -86,7 +97,8 @@ def _with_unnamed_axes(
     top, first = table.top, axes[0]
     named, steps = axis_rank(labels[first]) > 1.5, np.diff(top, axis=0)
     one_way = (steps > 0).any(axis=0) != (steps < 0).any(axis=0)
-    if one_way.sum() <= one_way[axes].sum() or not is_ramp(top[:, first]):
+    explained = [*axes, *(column for column in range(first) if named and axis_rank(labels[column]))]
+    if one_way.sum() <= one_way[explained].sum() or not is_ramp(top[:, first]):
         return axes, set(), ""
     # Of a wide table only the first rows have been seen, and the flank of a smooth band may fill them.
     sure = len(top) >= SURE_ROWS or table.width < SURE_ROWS

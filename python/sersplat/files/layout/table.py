@@ -74,6 +74,7 @@ class Table:
         self._pass_settings()
         self.above = sheet.head(sheet.start)
         self.top, texts = sheet.glance()
+        self.top[np.isinf(self.top)] = np.nan
         if self.top.size and (empty := self._full_width() - len(texts)) > 0:
             self.top = np.pad(self.top, [(0, 0), (0, empty)], constant_values=np.nan)
             texts = np.pad(texts, (0, empty))

@@ -6,7 +6,7 @@ import math
 import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,7 +18,7 @@ from sersplat.files.axes import laser_line, raman_shifts, unit_of
 from sersplat.files.layout.conventions import stated_settings
 from sersplat.files.layout.grids import grid_spectra
 from sersplat.files.layout.headers import axis_rank, grade_of, wanted_stages
-from sersplat.files.layout.labels import key_of
+from sersplat.files.layout.labels import NAMES, key_of
 from sersplat.files.layout.metadata import METADATA, with_settings
 from sersplat.files.layout.ramps import is_ramp
 from sersplat.files.layout.shapes import MANY_NUMBERS
@@ -70,13 +70,21 @@ Tree = Mapping[str, Any]
 """Groups within groups, down to `Array`s and single numbers or texts."""
 
 
+class _Axis(NamedTuple):
+    """`sureness` is 3 if its name or unit says what it is, 2 if it rises as shifts do, 1 if it is only called x."""
+
+    key: str
+    array: Array
+    sureness: int
+
+
 @dataclass(frozen=True)
 class _Set:
     """An array of spectra, with its way from the root. Without an axis, it is a table that includes one."""
 
     way: tuple[str, ...]
     values: Array
-    axis: tuple[str, Array] | None
+    axis: _Axis | None
     beside: Mapping[str, Array]
     notes: list[tuple[str, Any]]
 
@@ -93,11 +101,15 @@ def tree_spectra(tree: Tree, laser: float | None, advice: str) -> Iterator[Spect
         listed = ", ".join(list(arrays)[:12]) + (", ..." if len(arrays) > 12 else "")
         error = InputError if max(sizes, default=0) >= MANY_NUMBERS else NoSpectraError
         raise error(f"among {listed or 'no arrays'} there is no axis with intensities: {advice}")
+    # A group of positions also has an x and a y.
+    sureness = [each.axis.sureness if each.axis else 2 for each in sets]
+    sets = [each for each, own in zip(sets, sureness, strict=True) if own == max(sureness)]
     varying = [
         place for place in range(max(len(each.way) for each in sets)) if len({s.way[place:][:1] for s in sets}) > 1
     ]
-    for each in sets:
-        name = "/".join(each.way[place] for place in varying if place < len(each.way))
+    ways = ["/".join(each.way[place] for place in varying if place < len(each.way)) for each in sets]
+    titles = [next((str(text) for label, text in each.notes if key_of(label)[0] in NAMES), "") for each in sets]
+    for each, name in zip(sets, titles if len(set(titles)) == len(sets) > 1 else ways, strict=True):
         settings = stated_settings([*each.values.notes.items(), *each.notes])
         line = laser_line(settings.get("laser"), laser)
         for chunk in _spectra(each, line) if each.axis else grid_spectra(each.values.whole(), line):
@@ -105,18 +117,22 @@ def tree_spectra(tree: Tree, laser: float | None, advice: str) -> Iterator[Spect
             yield Spectra(chunk.intensities, chunk.shifts, names, settings | chunk.metadata)
 
 
-def _sets(group: Tree, way: tuple[str, ...], above: tuple[str, Array] | None) -> list[_Set]:
+def _sets(group: Tree, way: tuple[str, ...], above: _Axis | None) -> list[_Set]:
     """`above` is the axis of the enclosing groups."""
     arrays = {key: each for key, each in group.items() if isinstance(each, Array)}
     own = _axis(arrays, any(isinstance(each, Mapping) for each in group.values()))
+    own = None if own and above and own.sureness < above.sureness else own
     inner = {key: each for key, each in group.items() if isinstance(each, Mapping)}
-    # The notes of a group that holds spectra are its own; those of others, such as `instrument`, hold for all.
+    # The notes of groups without spectra, such as `instrument`, hold for all if they agree.
     notes = [(key, each) for key, each in group.items() if not isinstance(each, Array | Mapping)]
     deeper: list[_Set] = []
+    others: dict[str, set[Any]] = {}
     for key, each in inner.items():
         found = _sets(each, (*way, key), own or above)
         deeper += found
-        notes += [] if found else [(label, leaf) for label, leaf in _leaves(each) if not isinstance(leaf, Array)]
+        for label, leaf in () if found else _leaves(each):
+            others.setdefault(label, set()).update(() if isinstance(leaf, Array) else [leaf])
+    notes += [(label, leaves.pop()) for label, leaves in others.items() if len(leaves) == 1]
     axis = own or above
     keys = _intensities(arrays, axis, way[-1] if way and not own else "") if axis else []
     here = [
@@ -133,7 +149,7 @@ def _leaves(group: Tree) -> Iterator[tuple[str, Any]]:
         yield from _leaves(each) if isinstance(each, Mapping) else [(key, each)]
 
 
-def _axis(arrays: Mapping[str, Array], has_groups: bool) -> tuple[str, Array] | None:
+def _axis(arrays: Mapping[str, Array], has_groups: bool) -> _Axis | None:
     """By its name or unit, else by rising as shifts do."""
 
     def rank(key: str, line: Array) -> float:
@@ -143,18 +159,18 @@ def _axis(arrays: Mapping[str, Array], has_groups: bool) -> tuple[str, Array] | 
             return 0
         told = max(axis_rank(name), axis_rank(f"x ({line.unit})") if unit_of(line.unit) else 0)
         if told > 1.5:
-            return told
+            return 3 + told / 10
         values = line.whole().reshape(-1).astype(np.float64)
-        return told + (is_ramp(values) and likeness(values) >= 3) * 1.6
+        return told / 10 + (2 if is_ramp(values) and likeness(values) >= 3 else told > 0)
 
     ranks = {key: rank(key, each) for key, each in arrays.items() if each.is_line and not key.startswith(METADATA)}
     best = max(ranks, key=ranks.__getitem__, default="")
-    return (best, arrays[best]) if ranks.get(best) else None
+    return _Axis(best, arrays[best], int(ranks[best])) if ranks.get(best) else None
 
 
-def _intensities(arrays: Mapping[str, Array], axis: tuple[str, Array], group: str) -> list[str]:
+def _intensities(arrays: Mapping[str, Array], axis: _Axis, group: str) -> list[str]:
     """`group` is the group's name, if the axis is not its own."""
-    fitting = [key for key, each in arrays.items() if each is not axis[1] and each.fits(axis[1])]
+    fitting = [key for key, each in arrays.items() if each is not axis.array and each.fits(axis.array)]
     fitting = [key for key in fitting if not (arrays[key].is_line and is_ramp(arrays[key].whole().reshape(-1)))]
     named = [key for key in fitting if arrays[key].is_signal] or [key for n in _VALUES for key in _matching(n, fitting)]
     if named and not re.fullmatch("spectra", group, re.IGNORECASE):
@@ -178,7 +194,7 @@ def _matching(name: str, keys: list[str]) -> list[str]:
 
 def _spectra(found: _Set, laser: float | None) -> Iterator[Spectra]:
     assert found.axis
-    (axis_key, axis), values = found.axis, found.values
+    (axis_key, axis, _), values = found.axis, found.values
     points = axis.size
     shifts = raman_shifts(axis.whole().reshape(-1), axis.unit if unit_of(axis.unit) else axis_key, laser)
     # In a square array only the names of its dimensions can tell.
