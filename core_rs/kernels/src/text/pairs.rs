@@ -2,11 +2,14 @@
 
 use std::path::{Path, PathBuf};
 
+use super::cells::split;
 use super::sheet::Sheet;
 use crate::pool;
 
 const MAX_SIZE: u64 = 1 << 18;
 const MIN_POINTS: usize = 16;
+/// Two numbers look like four where commas are also decimal marks. A wider table is not worth parsing here.
+const MOST_CELLS: usize = 4;
 
 /// Consecutive files with the same separator and the same first column.
 pub struct Run {
@@ -49,6 +52,11 @@ pub fn pairs(paths: &[PathBuf], mark: Option<u8>) -> Vec<Run> {
 
 fn read(first: usize, path: &Path, mark: Option<u8>) -> Option<Run> {
     let mut sheet = Sheet::open(path, mark, MAX_SIZE).ok()?;
+    let first_row = sheet.head(sheet.start + 1).pop()?;
+    let cells = split(first_row.as_bytes(), sheet.separator());
+    if cells.iter().filter(|cell| !cell.is_empty()).count() > MOST_CELLS {
+        return None;
+    }
     let notes = (sheet.head(sheet.start), sheet.foot());
     let values = sheet.next_block(vec![false; 2], false).ok()??.values;
     let column =
