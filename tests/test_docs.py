@@ -20,6 +20,8 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 ELSEWHERE = {"cluster.md", "plugin-tutorial.md", "plugins.md"}
 # .ci/run is these commands; the benchmarks take too long.
 SET_UP = ("python3 dev.py", "source .venv/", "pip install", "python -m benchmarks")
+# These never end by themselves. tests/watching and tests/app run them.
+ENDLESS = ("sersplat watch", "sersplat app")
 BLOCK = re.compile(r'^```(\w*)(?: title="(.+?)")?\n(.*?)^```', re.DOTALL | re.MULTILINE)
 
 
@@ -69,7 +71,7 @@ def test_the_examples_run(cli, page, files, tmp_path, monkeypatch):
         elif language == "python":
             exec(code, names)
         elif language == "sh":
-            for line in (line for line in code.splitlines() if not line.startswith(SET_UP)):
+            for line in (line for line in code.splitlines() if not line.startswith(SET_UP + ENDLESS)):
                 program, *arguments = shlex.split(line, comments=True)
                 assert program == "sersplat"
                 status, _, said = cli(*arguments)

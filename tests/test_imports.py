@@ -20,6 +20,8 @@ LAYERS = [
     {"pipeline"},
     {"cluster", "demo", "evaluation", "similarity"},
     {"api", "library_checks", "report"},
+    {"watching"},
+    {"app"},
     {"cli", "sklearn", "testing"},
     {"__init__", "__main__"},
 ]

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from sersplat.library_checks import check_library as check_library
     from sersplat.pipeline.estimate import estimate_library as estimate_library
     from sersplat.pipeline.method import Method as Method
+    from sersplat.watching import watch as watch
 
 # Imported on first use, so that `sersplat --help` loads nothing that it does not need.
 _HOMES = {
@@ -45,6 +46,7 @@ _HOMES = {
     "set_threads": "kernels",
     "simulate": "api",
     "train": "api",
+    "watch": "watching",
 }
 __all__ = list(_HOMES)
 

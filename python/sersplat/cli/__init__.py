@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from sersplat.cli import analyze, convert, demo, evaluate, library, plugins, preprocess, simulate, train
+from sersplat.cli import analyze, convert, demo, evaluate, library, plugins, preprocess, simulate, train, watch
 from sersplat.cli.interrupt import interruptible
 from sersplat.cli.messages import Messages, say
 from sersplat.errors import SersplatError, UsageError
@@ -25,6 +25,7 @@ for command in (
     analyze.analyze,
     train.train,
     evaluate.evaluate,
+    watch.watch,
     convert.convert,
     preprocess.preprocess,
     simulate.simulate,
