@@ -2,8 +2,9 @@
 
 python -m benchmarks.fuzzing [--minutes 12] [--only PATTERN] [--seed N] [--keep FOLDER]
 
-A finding is a crash, a hang, a stray warning, an error that is no clear refusal, or a text file that reads otherwise
-in a folder than alone. The files that gave one are kept. It needs `fork`, so it does not run on Windows.
+A finding is a crash, a hang, a stray warning, an error that is no clear refusal, a text file that reads otherwise
+in a folder than alone, or any other file that reads otherwise when cut off than whole.
+The files that gave one are kept. It needs `fork`, so it does not run on Windows.
 """
 
 import argparse
@@ -24,6 +25,7 @@ import warnings
 import zipfile
 from collections import Counter
 from fnmatch import fnmatch
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -39,7 +41,7 @@ sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 import instrument_files as made
 import text_tables
 
-MOST_SECONDS, MOST_BYTES, LARGEST_SEED = 10, 4 << 30, 100_000
+MOST_SECONDS, MOST_BYTES, LARGEST_SEED, CUTS = 10, 4 << 30, 100_000, 100
 WORDS = [b"", b'"', b"\n", b",", b";", b"\t", b" ", b".", b"-", b"e999", b"#", b"##", b"=", b"[", b"]", b"(", b"\xff"]
 WORDS += [
     b"\0",
@@ -145,6 +147,19 @@ def outcome(path):
     return "read" if alone else "refused"
 
 
+def cut_off(path, content):
+    """A text table that ends at a line break is a whole one. Any other format can tell that it was cut."""
+    counts, whole = Counter(), [chunk.intensities for chunk in Source(path)]
+    for size in np.linspace(0, len(content) - 1, CUTS).astype(int):
+        path.write_bytes(content[:size])
+        if (said := outcome(path)) == "read":
+            left = [chunk.intensities for chunk in Source(path)]
+            if len(left) != len(whole) or not all(map(partial(np.array_equal, equal_nan=True), left, whole)):
+                print(path.name, said := "finding", f"misread when cut to {size} bytes", flush=True)
+        counts[said] += 1
+    return counts
+
+
 def work(path, content, rng, until, pipe):
     resource.setrlimit(resource.RLIMIT_AS, (MOST_BYTES, MOST_BYTES))
     while time.monotonic() < until:
@@ -195,8 +210,10 @@ def main():
         warnings.simplefilter("ignore", SersplatWarning)
         for name, content in files:
             (path := folder / name).write_bytes(content)
-            outcome(path)  # so that the workers need import nothing
-            counts = fuzz(path, content, 60 * options.minutes / len(files), rng, options.keep)
+            # Reading it first also spares the workers their imports.
+            is_whole = outcome(path) == "read" and path.suffix not in (".txt", ".csv")
+            counts = cut_off(path, content) if is_whole else Counter()
+            counts += fuzz(path, content, 60 * options.minutes / len(files), rng, options.keep)
             totals.setdefault(path.suffix.lower(), Counter()).update(counts)
     totals["all"] = sum(totals.values(), Counter())
     columns = ["read", "refused", "finding"]

@@ -1,12 +1,14 @@
 """A cut-off or corrupt file gets a clear error or reads, and the libraries print nothing."""
 
 import gzip
+import struct
 
 import numpy as np
 import pytest
 from instrument_files import (
     SHIFTS,
     counts,
+    hdf5,
     jcamp,
     labspec_xml,
     lightfield,
@@ -82,3 +84,16 @@ def test_a_changed_byte_never_crashes(path, capfd):
         refused += outcome(path, changed) is None
     assert refused
     assert capfd.readouterr() == ("", "")
+
+
+def test_an_hdf5_text_whose_type_is_damaged_is_passed_over(tmp_path):
+    content, text_type = hdf5({"spectra": counts(2), "shifts": (SHIFTS, {"units": "1/cm"})}), b"\x19\x01\x01\0\x10"
+    assert content.count(text_type) == 1
+    assert len(outcome(tmp_path / "a.h5", content.replace(text_type, b"\x19\x5b\x01\0\x10"))) == 2
+
+
+def test_an_opus_series_cannot_claim_gigabytes(tmp_path):
+    real, vast = (struct.pack("<3i", count, 24, 4 * len(SHIFTS)) for count in (2, 4_000_000))
+    (tmp_path / "a.0").write_bytes(FILES["series.0"].replace(real, vast))
+    with pytest.raises(InputError, match="absurd size"):
+        sersplat.read(tmp_path / "a.0")

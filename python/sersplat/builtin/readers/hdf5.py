@@ -103,7 +103,9 @@ def _attributes(member: Any) -> dict[str, Any]:
     found = {}
     for key in member.attrs:
         stored = member.attrs.get_id(key)
-        if stored.shape is not None and math.prod(stored.shape) <= 16 and stored.dtype.kind in "fiuSO":
+        # Other types of variable length than text can crash the library when they are damaged.
+        is_plain = stored.dtype.kind in "fiu" or h5py.check_string_dtype(stored.dtype)
+        if is_plain and stored.shape is not None and math.prod(stored.shape) <= 16:
             values = np.ravel(member.attrs[key]).tolist()
             texts = [each.decode(errors="replace") if isinstance(each, bytes) else each for each in values]
             if len(texts) == 1 or all(isinstance(each, str) for each in texts):

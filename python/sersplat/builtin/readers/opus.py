@@ -21,6 +21,7 @@ from sersplat.reading import (
     raman_shifts,
     require,
     stated_settings,
+    unpacked_limit,
 )
 
 RAMAN, REFERENCE, RESULT = 10, 2, 3  # codes in a block's type
@@ -77,7 +78,9 @@ def _parsed(block: FileBlock) -> FileBlock:
         place += 8 + 2 * length
     if block.is_data_series():
         _, count, _, width, gap = struct.unpack_from("<5i", block.bytes)
-        require(width > 0 and gap >= 0 and count * (width + 200) < 1 << 34, "its series has an absurd size")
+        # An interrupted series declares more spectra than it holds, and the library makes room for them all.
+        fits = count * (width + 200) < unpacked_limit(block.size)
+        require(width > 0 and gap >= 0 and fits, "its series has an absurd size")
     block.parse()
     require(not block.parse_error, str(block.parse_error))
     return block
