@@ -18,7 +18,7 @@ LAYERS = [
     {"files", "references"},
     {"reading"},
     {"pipeline"},
-    {"cluster", "demo", "evaluation", "similarity"},
+    {"cluster", "demo", "evaluation"},
     {"api", "library_checks", "report"},
     {"watching"},
     {"app"},

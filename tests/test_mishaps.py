@@ -164,6 +164,34 @@ def test_narrow_bands_on_a_coarse_axis(step, phase):
     np.testing.assert_allclose(result.amount, [[1, 0.25]], rtol=0.25)
 
 
+@mishap("A dead, weak, strong or wrong replicate")
+@pytest.mark.parametrize(
+    ("amounts", "gain", "said"),
+    [
+        ([1, 0, 0, 0], 0, "is noise only"),
+        ([1, 0, 0, 0], 0.1, "times weaker"),
+        ([1, 0, 0, 0], 10, "times stronger"),
+        ([0, 1, 0, 0], 1, "looks like s1"),
+        ([0, 0, 0, 0], 1, "times weaker"),
+    ],
+)
+def test_a_bad_replicate(tmp_path, amounts, gain, said):
+    bad = measured(amounts, gain, amount=1.0, unit="mol/L").replace(names=["s0"])
+    with listening(lambda _: None, Warned):
+        sersplat.train(Library(*references().parts, bad)).save(tmp_path / "a.sersplat")
+        result = sersplat.Method.load(tmp_path / "a.sersplat").analyze(measured(TRUTH))
+    assert [w for w in result.warnings if "left out: s0, replicate 5" in w and said in w], result.warnings
+    np.testing.assert_allclose(result.amount, analysed(measured(TRUTH)).amount, atol=1e-4)
+
+
+@mishap("One substance's references from two instruments, or in two forms")
+def test_another_instruments_references():
+    shifts = np.arange(400.0, 2200, 0.8)
+    other = Spectra([1e6 * pure(k, shifts - 4, np.linspace(0.3, 2, 10)) for k in range(3)], shifts, names(3))
+    for parts in ([*references().parts, other], [other, *references().parts]):
+        assert_right(analysed(measured(TRUTH), Library(*parts)))
+
+
 @mishap("A dead spot in a group")
 @pytest.mark.parametrize("gain", [0, 0.05])
 def test_a_dead_spot(gain):

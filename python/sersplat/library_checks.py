@@ -2,22 +2,19 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
-from sersplat.condition.damage import screen
-from sersplat.data.library import BLANK, Library
+from sersplat.data.library import Library
 from sersplat.data.spectra import Floats, Spectra
-from sersplat.similarity import band_shapes, consensus, most_similar, without_background
+from sersplat.references.review import UNRELATED, Review
+from sersplat.references.similarity import most_similar, without_background
 
 ALIKE = 0.97
 """Two substances at least this similar are reported as a pair."""
-MATCH = 0.8
-"""A replicate this similar to another substance may be that substance."""
-UNRELATED = 0.3
-"""A substance's only two replicates are both reported if they are less similar than this."""
+MENDS = {"damaged": "measure it again", "mislabel": "check its name", "outlier": "check or remove it"}
 
 
 @dataclass(frozen=True)
@@ -47,7 +44,7 @@ class Finding:
         other: The substance that a mislabelled replicate looks like, or the second of a pair.
     """
 
-    kind: Literal["damaged", "mislabel", "outlier", "alike"]
+    kind: Literal["damaged", "mislabel", "outlier", "form", "alike"]
     substance: str
     replicate: int | None
     other: str | None
@@ -61,25 +58,15 @@ class LibraryCheck:
 
 
 def check_library(library: Library) -> LibraryCheck:
-    """List the substances, and find damaged, outlying and mislabelled replicates and pairs that are too alike."""
+    """List the substances, and find faulty replicates, other forms, and pairs that are too alike."""
     if not library.parts:
         return LibraryCheck([], [])
-    library = library.map(screen)
-    names = [*library.substances, BLANK] if (library.labels < 0).any() else library.substances
-    labels = library.labels % len(names)
-    members = np.split(np.argsort(labels, kind="stable"), np.cumsum(np.bincount(labels))[:-1])
-    shapes = band_shapes(library)
-    typical, agreement = np.empty((len(names), shapes.shape[1]), np.float32), np.empty(len(labels))
-    for place, rows in enumerate(members):
-        typical[place], agreement[rows] = consensus(shapes[rows])
-
+    review = Review(library)
+    library, names, members, typical = review.library, review.names, review.members, review.typical
     count = len(library.substances)
     own = without_background(typical[:count], typical[count]) if len(names) > count else typical
     nearest, similarity = most_similar(own, own, np.arange(count))
-    findings = [
-        *_replicate_findings(library, names, members, agreement, *most_similar(shapes, typical, labels)),
-        *_pair_findings(names, nearest, similarity),
-    ]
+    findings = [*_replicate_findings(review), *_form_findings(review), *_pair_findings(names, nearest, similarity)]
     neighbours = [(names[k], float(s)) if s > 0 else ("", 0.0) for k, s in zip(nearest, similarity, strict=True)]
     neighbours += [("", 0.0)] * (len(names) - count)
     ends = np.concatenate([_ends(part) for part in library.parts])
@@ -90,52 +77,32 @@ def check_library(library: Library) -> LibraryCheck:
     return LibraryCheck(substances, findings)
 
 
-def _replicate_findings(
-    library: Library,
-    names: list[str],
-    members: list[NDArray[np.intp]],
-    agreement: Floats,
-    rivals: NDArray[np.intp],
-    resemblance: Floats,
-) -> Iterator[Finding]:
-    flags = {flag: np.concatenate([part.flags[flag] for part in library.parts]) for flag in ("no_signal", "saturated")}
-    files, amounts = library.metadata.get("file"), library.metadata.get("amount")
-    mislabelled = (resemblance >= MATCH) & (resemblance - agreement > 0.05) & (1 - agreement > 3 * (1 - resemblance))
-    mislabelled &= rivals < len(library.substances)  # one that looks like the blank is only faint
-    for name, rows in zip(names, members, strict=True):
-        usual, limit = _usual_and_limit(agreement[rows])
-        if len(rows) == 2 and name != BLANK and not mislabelled[rows].any():
-            limit = UNRELATED
-        for number, row in enumerate(rows, start=1):
-            who = f"{name}, replicate {number}" + (f" ({files[row]})" if files is not None and files[row] else "")
-            own, like, rival = agreement[row], resemblance[row], names[rivals[row]]
-            if flags["no_signal"][row] or flags["saturated"][row]:
-                fault = "has no signal" if flags["no_signal"][row] else "is saturated"
-                yield Finding("damaged", name, number, None, f"{who} {fault}: measure it again")
-            if mislabelled[row]:
-                message = f"{who} looks like {rival} ({like:.2f}) more than like its mates ({own:.2f}): check its name"
-                yield Finding("mislabel", name, number, rival, message)
-            elif own < limit and not (amounts is not None and _usual_at_its_amount(row, rows, amounts, agreement)):
-                among = f"its one mate ({own:.2f})" if len(rows) == 2 else f"its mates ({own:.2f}; usually {usual:.2f})"
-                message = f"{who} is unlike {among}: check or remove it"
-                yield Finding("outlier", name, number, None, message)
+def _replicate_findings(review: Review) -> Iterator[Finding]:
+    saturated = review.flagged("saturated")
+    for name, rows in zip(review.names, review.members, strict=True):
+        for number, row in enumerate(rows.tolist(), start=1):
+            if fault := review.faults.get(row):
+                message = f"{review.who(row)} {fault.reason}, and is left out: {MENDS[fault.kind]}"
+                yield Finding(fault.kind, name, number, fault.other, message)
+            elif saturated[row]:
+                yield Finding("damaged", name, number, None, f"{review.who(row)} is saturated: {MENDS['damaged']}")
 
 
-def _usual_and_limit(agreement: Floats) -> tuple[float, float]:
-    """The median agreement of a substance's replicates, and the agreement below which one is an outlier."""
-    misfit = np.log(np.maximum(1 - agreement[np.isfinite(agreement)], 1e-6))
-    if len(misfit) < 3:
-        return np.nan, -np.inf
-    middle = np.median(misfit)
-    # Misfits spread by factors, as the noise does along a dilution series. Four times the median is never odd.
-    limit = middle + max(np.log(4), 3 * 1.48 * np.median(abs(misfit - middle)))
-    return 1 - np.exp(middle), min(1 - np.exp(limit), MATCH)
-
-
-def _usual_at_its_amount(row: int, rows: NDArray[np.intp], amounts: NDArray[Any], agreement: Floats) -> bool:
-    """The faint end of a dilution series is noisy and mostly background, which is no fault of one replicate."""
-    mates = rows[amounts[rows] == amounts[row]]
-    return len(mates) >= 3 and agreement[row] >= _usual_and_limit(agreement[mates])[1]
+def _form_findings(review: Review) -> Iterator[Finding]:
+    for name, forms in zip(review.names, review.forms, strict=True):
+        for rows in forms[1:]:
+            like, first = review.likeness(rows, forms[0]), review.number(forms[0][0])
+            if len(rows) == len(forms[0]) == 1 and like < UNRELATED:
+                for row in sorted([forms[0][0], rows[0]]):
+                    message = f"{review.who(row)} is unlike its one mate ({like:.2f}): {MENDS['outlier']}"
+                    yield Finding("outlier", name, review.number(row), None, message)
+            else:
+                more = f", with {len(rows) - 1} more," * (len(rows) > 1)
+                message = (
+                    f"{review.who(rows[0])}{more} is of another form or instrument than replicate {first} "
+                    f"({like:.2f} alike), and is kept as an alternative"
+                )
+                yield Finding("form", name, review.number(rows[0]), None, message)
 
 
 def _pair_findings(names: list[str], nearest: NDArray[np.intp], similarity: Floats) -> Iterator[Finding]:

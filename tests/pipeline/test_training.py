@@ -87,7 +87,7 @@ def test_wrong_settings_are_named(arguments, message):
 
 def test_dead_references_are_left_out_unless_a_substance_has_no_other():
     values = [np.zeros(len(SHIFTS)), pure(1), pure(0)]
-    with pytest.warns(SersplatWarning, match="hold no signal"):
+    with pytest.warns(SersplatWarning, match="a, replicate 1 has no signal"):
         method = sersplat.train(Library(Spectra(values, SHIFTS, ["a", "b", "a"])))
     assert method.substances == ["a", "b"]
     assert method.analyze(mixed([[1, 0]])).present.tolist() == [[True, False]]

@@ -1,24 +1,58 @@
 """The references that a method is trained on."""
 
 import numpy as np
+from numpy.typing import NDArray
 
-from sersplat.condition.damage import screen
-from sersplat.data.library import Library
+from sersplat.data.library import BLANK, Library
 from sersplat.data.spectra import Spectra
 from sersplat.errors import InputError
 from sersplat.events import warn
+from sersplat.references.review import UNRELATED, Review
+from sersplat.references.setups import comparable_amounts
+
+MOST_NAMED = 12
 
 
 def curated(library: Library, standards: Spectra | None = None) -> tuple[Library, Library]:
-    """The references with damage masked and without those that hold no signal, and the alternatives."""
-    library = library.map(screen)
-    if not any(part.mask.all(axis=1).any() for part in library.parts):
+    """Each substance's main form, and the alternatives with the metadata `form`. Damage is masked in both.
+
+    Faulty replicates are in neither, and a warning names them.
+    """
+    if not library.parts:
         return library, Library()
-    kept = library.map(lambda part: part[~np.all(part.mask, axis=1)])
-    if None in (places := kept.places(library.substances)):
-        lost = library.substances[places.index(None)]
-        raise InputError(
-            f"no reference of {lost!r} holds a signal (all zero, constant or missing): replace or remove it"
+    review, form = Review(library, standards), np.full(len(library.labels), -1)
+    doubts = []
+    for name, forms in zip(review.names, review.forms, strict=True):
+        if not forms and name != BLANK:
+            raise InputError(
+                f"no reference of {name!r} holds a signal (all zero, constant or missing): replace or remove it"
+            )
+        for number, rows in enumerate(forms):
+            form[rows] = number
+            if number and name != BLANK and review.likeness(rows, forms[0]) < UNRELATED:
+                doubts.append(
+                    f"{review.who(rows[0])} has few bands in common with replicate {review.number(forms[0][0])}"
+                )
+            elif number and not standards and (comparable_amounts(library, rows) > 0).any():
+                doubts.append(f"{review.who(rows[0])} does not calibrate amounts")
+    _tell("references left out", [f"{review.who(row)} {fault.reason}" for row, fault in sorted(review.faults.items())])
+    _tell("references taken for another form of their substance", doubts)
+    return _chosen(review.library, form, False).ordered(library.substances), _chosen(review.library, form, True)
+
+
+def _chosen(library: Library, form: NDArray[np.intp], others: bool) -> Library:
+    parts = []
+    for part, own in zip(library.parts, np.split(form, np.cumsum([*map(len, library.parts)])[:-1]), strict=True):
+        metadata = {key: column for key, column in part.metadata.items() if key != "form"}
+        part, rows = (
+            part.replace(metadata=metadata | ({"form": own} if others else {})),
+            own > 0 if others else own == 0,
         )
-    warn(f"{len(library.labels) - len(kept.labels)} references hold no signal and are left out")
-    return kept.ordered(library.substances), Library()
+        parts += [part] if rows.all() else [part[rows]] if rows.any() else []
+    return Library(*parts)
+
+
+def _tell(what: str, items: list[str]) -> None:
+    if items:
+        more = f"; and {len(items) - MOST_NAMED} more that `sersplat library` lists" * (len(items) > MOST_NAMED)
+        warn(f"{what}: {'; '.join(items[:MOST_NAMED])}{more}")

@@ -3,40 +3,71 @@
 Neither a baseline nor the scale changes it.
 """
 
+from collections.abc import Sequence
+
 import numpy as np
 from numpy.typing import NDArray
-from scipy.ndimage import gaussian_filter1d
 
 from sersplat import kernels
-from sersplat.data.library import Library
-from sersplat.data.spectra import Floats
+from sersplat.data.spectra import Floats, Spectra
 
 # In cm⁻¹: the grid, the smoothing, the width of what counts as baseline, and where the laser line's wing ends.
 _STEP, _SMOOTH, _BASELINE, _LOWEST = 3.0, 4.0, 25.0, 200.0
 _BLOCK = 1024
 
 
-def band_shapes(library: Library) -> Floats:
-    """(N, L) of unit length on one grid: each spectrum's smoothed slope less the local mean slope. NaN is unknown."""
-    start, stop = min(part.shifts[0] for part in library.parts), max(part.shifts[-1] for part in library.parts)
+def band_shapes(parts: Sequence[Spectra]) -> tuple[Floats, Floats]:
+    """Each spectrum's smoothed slope less the local mean slope, on one grid: (N, L) of unit length, and their lengths.
+
+    NaN is unknown.
+    """
+    start, stop = min(part.shifts[0] for part in parts), max(part.shifts[-1] for part in parts)
     start = max(start, _LOWEST) if stop > 2 * _LOWEST else start
     # Three times finer at first, so that smoothing averages the noise of every measured point.
     fine = np.linspace(start, stop, int(np.clip(3 * (stop - start) / _STEP, 6, 15_000)))
-    shapes = []
-    for chunk in (chunk for part in library.parts for chunk in part.chunks(_BLOCK)):
+    shapes, sizes = [], []
+    for chunk in (chunk for part in parts for chunk in part.chunks(_BLOCK)):
         despiked, _ = kernels.run(chunk.intensities, chunk.shifts, [{"name": "despike"}])
-        slope = np.diff(chunk.replace(intensities=despiked).on(fine).intensities)
+        slope: Floats = np.diff(kernels.interpolate(despiked, chunk.shifts, fine)).astype(np.float64)
         slope = _smoothed(slope, 3 * _SMOOTH / _STEP, least=0.98)[:, ::3]
-        shapes.append(_unit(slope - _smoothed(slope, _BASELINE / _STEP, least=0.01)).astype(np.float32))
-    return np.concatenate(shapes)
+        slope -= _smoothed(slope, _BASELINE / _STEP, least=0.01)
+        shapes.append(_unit(slope).astype(np.float32))
+        sizes.append(np.sqrt(np.nansum(slope**2, axis=1)))
+    return np.concatenate(shapes), np.concatenate(sizes)
 
 
 def _smoothed(values: Floats, sigma: float, least: float) -> Floats:
     """A Gaussian mean of the known points, unknown itself where they hold less than `least` of the weight."""
-    known = ~np.isnan(values)
-    total = gaussian_filter1d(np.where(known, values, 0), sigma, mode="constant", truncate=3)
-    weight = gaussian_filter1d(known.astype(values.dtype), sigma, mode="constant", truncate=3)
+    known, count = ~np.isnan(values), values.shape[1]
+    padded = 256 * -(-(count + round(4 * sigma)) // 256)
+    gain = np.exp(-2 * (np.pi * sigma * np.fft.rfftfreq(padded)) ** 2)
+    total, weight = (
+        np.fft.irfft(np.fft.rfft(rows, padded) * gain, padded)[:, :count]
+        for rows in (np.where(known, values, 0), known[:1] if (known == known[0]).all() else known)
+    )
     return total / np.where(known & (weight >= least), weight, np.nan)
+
+
+def clarity(shapes: Floats) -> Floats:
+    """(N,): the share of each shape's power that stands above its noise, which its quietest half gives."""
+    power, count = np.sort(shapes**2, axis=1), np.isfinite(shapes).sum(axis=1)
+    # The median of a squared normal variate is 0.455.
+    return np.nan_to_num(1 - count * power[np.arange(len(power)), count // 2] / 0.455).clip(0)
+
+
+def cosines(shapes: Floats, others: Floats) -> Floats:
+    """(N, M), over the range that both cover. A small overlap proves nothing, and gives 0."""
+    a, b = np.nan_to_num(shapes), np.nan_to_num(others).T
+    # The share of each one's signal that lies where the other is known.
+    shared = (a**2 @ np.isfinite(others).T.astype(a.dtype)) * (np.isfinite(shapes).astype(a.dtype) @ b**2)
+    return np.where(shared > 0.2, a @ b / np.sqrt(np.maximum(shared, 0.2)), 0).clip(max=1)
+
+
+def holds(whole: Floats, part: Floats) -> float:
+    """The share of the bands of `part` that `whole` has in proportion, whatever else it has."""
+    whole, part = np.nan_to_num(whole), np.nan_to_num(part)
+    weight = whole @ part
+    return float(np.sum(part**2, where=whole * part > 0.4 * weight * part**2)) if weight > 0.2 else 0.0
 
 
 def _unit(values: Floats) -> Floats:
@@ -74,13 +105,9 @@ def without_background(shapes: Floats, background: Floats) -> Floats:
 def most_similar(shapes: Floats, candidates: Floats, own: NDArray[np.intp]) -> tuple[NDArray[np.intp], Floats]:
     """For each shape, the most similar candidate other than its own, and that similarity."""
     nearest, similarity = np.zeros(len(shapes), np.intp), np.zeros(len(shapes))
-    b, b_known = np.nan_to_num(candidates).T, np.isfinite(candidates).astype(np.float32).T
     for first in range(0, len(shapes), _BLOCK):
         rows = slice(first, first + _BLOCK)
-        a, a_known = np.nan_to_num(shapes[rows]), np.isfinite(shapes[rows]).astype(np.float32)
-        # The share of each one's signal that lies where the other is known. A small overlap proves nothing.
-        shared = (a**2 @ b_known) * (a_known @ b**2)
-        cosines = np.where(shared > 0.2, a @ b / np.sqrt(np.maximum(shared, 0.2)), 0)
-        cosines[np.arange(len(a)), own[rows]] = 0
-        nearest[rows], similarity[rows] = cosines.argmax(axis=1), np.minimum(cosines.max(axis=1), 1)
+        alike = cosines(shapes[rows], candidates)
+        alike[np.arange(len(alike)), own[rows]] = 0
+        nearest[rows], similarity[rows] = alike.argmax(axis=1), alike.max(axis=1)
     return nearest, similarity
