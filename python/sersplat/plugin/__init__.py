@@ -2,6 +2,7 @@
 
 from sersplat.data.evidence import FRACTION, Amounts, Calls, Evidence, Signals
 from sersplat.data.explanation import Explanation, Fit
+from sersplat.data.held_out import HeldOut
 from sersplat.data.library import Library, name_key
 from sersplat.data.mixtures import Mixtures
 from sersplat.data.spectra import MAX_POINTS, Bools, Floats, Spectra
@@ -9,6 +10,7 @@ from sersplat.errors import InputError, UsageError
 from sersplat.events import progress, warn
 from sersplat.files.atomic import atomic_path
 from sersplat.plugin.hooks import API_VERSION, Entry, hookimpl
+from sersplat.plugin.intervals import Intervals, folds_of, recipes_of
 from sersplat.plugin.kinds import Chain, Decision, Model, Preprocessor, Quantifier, Simulator, State
 from sersplat.plugin.options import Options
 from sersplat.plugin.reader import Reader
@@ -29,7 +31,9 @@ __all__ = [
     "Explanation",
     "Fit",
     "Floats",
+    "HeldOut",
     "InputError",
+    "Intervals",
     "Library",
     "Mixtures",
     "Model",
@@ -44,9 +48,11 @@ __all__ = [
     "Training",
     "UsageError",
     "atomic_path",
+    "folds_of",
     "hookimpl",
     "name_key",
     "progress",
+    "recipes_of",
     "unit_factor",
     "warn",
 ]

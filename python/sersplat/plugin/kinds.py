@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from sersplat.data.evidence import Amounts, Calls, Evidence, Signals
 from sersplat.data.explanation import Explanation, Fit
+from sersplat.data.held_out import HeldOut
 from sersplat.data.library import Library
 from sersplat.data.mixtures import Mixtures
 from sersplat.data.spectra import Bools, Floats, Spectra
@@ -112,3 +113,7 @@ class Quantifier(Trainable, Protocol):
 
         `spectra` is the quantifier's own view. `signals` are the model's, else the audit's, else None.
         """
+
+    def held_out(self) -> HeldOut | None:
+        """Its cross-validation on the standards, if it made one. The validation report is drawn from this."""
+        return None
