@@ -9,7 +9,6 @@ import numpy as np
 
 import sersplat
 from benchmarks import textbook
-from benchmarks.accuracy import analysed
 from benchmarks.common import table
 from benchmarks.tasks import Task, references, tasks
 from sersplat import Library
@@ -35,11 +34,14 @@ def amounts(name: str, task: Task, read: Floats) -> list[str]:
 
 def main() -> None:
     (task,) = tasks(["catecholamines"])
-    figures = analysed(task).probability, textbook.fit(task.library, task.samples)[1]
+    figures = task.analysed().probability, textbook.fit(task.library, task.samples)[1]
     ours, theirs = (best_cuts(each, task.truth) for each in figures)
     print(f"catecholamines, with the best cut for each substance: `unmix` {ours:.3f}, textbook {theirs:.3f}\n")
 
-    rows = [amounts(task.name, task, analysed(task).amount) for task in tasks(["amounts"])]
+    rows = [
+        amounts(task.name, task, task.analysed().amount)
+        for task in tasks(["sugars*-amounts", "an*s-amounts", "amino-*"])
+    ]
     (task,) = tasks(["anions-amounts"])
     complete = Library(*task.library.parts, *references("anions/interferents.csv").parts)
     known = len(task.library.substances)
