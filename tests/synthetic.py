@@ -51,3 +51,20 @@ def changed(spectra, values):
 def exact(result, amounts):
     """The share of samples whose set is right."""
     return (result.present == (amounts > 0)).all(axis=1).mean()
+
+
+# The shifts and heights of the shift standards' bands.
+STANDARDS = {
+    "polystyrene": {620.9: 16, 795.8: 10, 1001.4: 100, 1031.8: 27, 1155.3: 13, 1450.5: 8, 1583.1: 12, 1602.3: 28},
+    "cyclohexane": {384.1: 2, 426.3: 3, 801.3: 95, 1028.3: 15, 1157.6: 6, 1266.4: 14, 1444.4: 12},
+    "acetaminophen": {390.9: 25, 651.6: 33, 710.8: 17, 797.2: 45, 857.9: 82, 1168.5: 70, 1236.8: 75, 1323.9: 100}
+    | {1371.5: 38, 1561.6: 37, 1648.4: 73},
+    "silicon": {520.7: 100},
+}
+
+
+def standard(name, true=SHIFTS, shifts=SHIFTS, seed=0, **metadata):
+    """As an instrument gives it whose point at `shifts` truly lies at `true`."""
+    clean = sum(height / (1 + ((true - centre) / 4) ** 2) for centre, height in STANDARDS[name].items())
+    noisy = np.random.default_rng(seed).normal(clean + 200 * np.exp(-true / 900), 0.1)
+    return Spectra(noisy, shifts, metadata=metadata)

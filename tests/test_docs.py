@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from instrument_files import wdf
+from synthetic import SHIFTS, standard
 
 from sersplat import demo
 from sersplat.cli.simulate import write_simulated
@@ -42,6 +43,7 @@ def files(tmp_path_factory):
     write_spots(folder / "references", library.spectra, library.spectra.names)
     write_spots(folder / "spots", samples.spectra[:6], ["apple", "spinach"] * 3)
     write_spots(folder, samples.spectra[:2], ["day2"] * 2)
+    np.savetxt(folder / "polystyrene.txt", np.column_stack([SHIFTS, standard("polystyrene").intensities[0]]))
     y, x = np.indices((3, 4), dtype=float).reshape(2, -1)
     (folder / "map.wdf").write_bytes(wdf(samples.spectra.intensities[:12], demo.SHIFTS, origins=[(3, 5, x), (4, 5, y)]))
     shutil.copytree(ROOT / "configs", folder / "configs")

@@ -1,19 +1,21 @@
 """The functions of `sersplat`."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from sersplat.cluster import connected
 from sersplat.condition.acquisition import Assumed
+from sersplat.condition.axis import AxisCorrection
 from sersplat.data.library import Library
 from sersplat.data.mixtures import FilePath, Mixtures
 from sersplat.data.result import Result
 from sersplat.data.spectra import Floats, PluginOptions, Spectra
 from sersplat.errors import InputError, UsageError
 from sersplat.pipeline.chain import Preprocessing
-from sersplat.pipeline.inputs import Samples, as_chunks, as_library
+from sersplat.pipeline.inputs import Samples, as_axis, as_chunks, as_library
 from sersplat.pipeline.method import Method, Recipe
 from sersplat.pipeline.plan import check_device
 from sersplat.pipeline.settings import Settings
@@ -29,6 +31,7 @@ def train(
     config: FilePath | Settings | None = None,
     standards: Mixtures | None = None,
     validation: Mixtures | None = None,
+    axis_standard: Samples | AxisCorrection | None = None,
     seed: int | None = None,
     audit: bool | str | None = None,
     device: str = "auto",
@@ -42,12 +45,19 @@ def train(
         config: A TOML file with `plugins`, `seed`, `audit` and a table for each plugin; the arguments take over.
         standards: Known mixtures that calibrate amounts.
         validation: Known mixtures on which a network's checkpoint is chosen.
+        axis_standard: Polystyrene, silicon, acetaminophen or cyclohexane, as the samples' instrument gives it. It
+            sets the axis of the known mixtures and of every sample, and not that of the references.
         audit: The model that checks the calls of any other: by default `unmix`, and none if false.
         device: `auto`, `cpu` or `cuda`.
         cache: Whether a slow training is kept, reused and resumed.
     """
     settings = _settings(config).updated(plugins, options, seed, audit)
-    return train_method(Recipe(as_library(library), settings, standards, validation), device, cache)
+    axis = None if axis_standard is None else as_axis(axis_standard)
+    if axis:
+        standards, validation = (
+            known and replace(known, spectra=axis(known.spectra)) for known in (standards, validation)
+        )
+    return replace(train_method(Recipe(as_library(library), settings, standards, validation), device, cache), axis=axis)
 
 
 def analyze(

@@ -35,6 +35,7 @@ def analyze(
         list[str] | None,
         Option(metavar="SETTING=VALUE", help="For spectra that do not state it, such as exposure=5s. Repeatable."),
     ] = None,
+    axis_standard: o.AxisStandard = None,
     laser: o.Laser = None,
     seed: o.Seed = None,
     device: o.Device = "auto",
@@ -65,6 +66,7 @@ def analyze(
     assumed = o.read_assumed(assume)
     o.use_threads(threads)
     source = o.open_source(spectra, settings, laser, locate=group_by == "folder")
+    axis = o.read_axis(axis_standard, settings, laser)
 
     def results() -> Iterator[Result]:
         """Lazy, so that an output that cannot be written is refused before any training."""
@@ -72,7 +74,11 @@ def analyze(
             if method:
                 trained = Method.load(method, device)
             else:
-                trained = train(o.read_library(library, settings, laser), config=settings, device=device)
-            yield from trained.stream(source, group_by=group_by, dilution=dilution, assume=assumed, scheduler=client)
+                trained = train(
+                    o.read_library(library, settings, laser), config=settings, axis_standard=axis, device=device
+                )
+            yield from trained.stream(
+                source, group_by=group_by, dilution=dilution, assume=assumed, axis_standard=axis, scheduler=client
+            )
 
-    deliver(results(), output, report, all, o.given(spectra, library, method, config))
+    deliver(results(), output, report, all, o.given(spectra, library, method, config, axis_standard))

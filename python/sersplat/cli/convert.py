@@ -16,6 +16,7 @@ def convert(
     as_library: Annotated[
         bool, Option("--as-library", help="Read the files as a library, and name each spectrum by its substance.")
     ] = False,
+    axis_standard: options.AxisStandard = None,
     laser: options.Laser = None,
     plugin: Annotated[
         str | None, Option("--plugin", "-p", metavar="NAME", help="A reader to use, whatever the files' endings.")
@@ -30,10 +31,12 @@ def convert(
     settings = options.read_settings([plugin] if plugin else None, None, assignments)
     if plugin and not settings.single("reader"):
         raise UsageError(f"{plugin} is not a reader: to change spectra, use `sersplat preprocess`")
+    if as_library and plugin:
+        raise UsageError("--plugin does not go with --as-library, whose files are read by their endings")
+    axis = options.read_axis(axis_standard, settings, laser)
     if as_library:
-        if plugin:
-            raise UsageError("--plugin does not go with --as-library, whose files are read by their endings")
-        write_spectra(output, options.read_library(spectra, settings, laser).parts, spectra, label="substance")
-        return
-    source = options.open_source(spectra, settings, laser)
-    write_spectra(output, as_chunks(source), inputs=spectra)
+        parts = iter(options.read_library(spectra, settings, laser).parts)
+    else:
+        parts = as_chunks(options.open_source(spectra, settings, laser))
+    label = "substance" if as_library else "sample"
+    write_spectra(output, map(axis, parts) if axis else parts, options.given(spectra, axis_standard), label=label)

@@ -9,9 +9,11 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
+from sersplat.cli.messages import say
 from sersplat.errors import UsageError
 
 if TYPE_CHECKING:
+    from sersplat.condition.axis import AxisCorrection
     from sersplat.data.library import Library
     from sersplat.data.mixtures import Mixtures
     from sersplat.files.reading import Source
@@ -38,6 +40,12 @@ Standards = Annotated[
     list[Path] | None, Option("--standards", metavar="SPECTRA", help="Known mixtures. Needs --amounts. Repeatable.")
 ]
 Amounts = Annotated[Path | None, Option("--amounts", metavar="TABLE", help="What is in each standard.")]
+AxisStandard = Annotated[
+    Path | None,
+    Option(
+        "--axis-standard", metavar="FILE", help="Set the axis by polystyrene, silicon, acetaminophen or cyclohexane."
+    ),
+]
 Report = Annotated[Path | None, Option("--report", metavar="FILE.html", help="Also write a report.")]
 
 
@@ -85,6 +93,17 @@ def open_source(paths: Sequence[Path], settings: Settings, laser: float | None, 
 
     reader = choice.plugin if (choice := settings.single("reader")) else None
     return Source(paths, laser=laser, reader=reader, locate=locate, options=settings.options)
+
+
+def read_axis(path: Path | None, settings: Settings, laser: float | None) -> AxisCorrection | None:
+    """It says what it will correct."""
+    if not path:
+        return None
+    from sersplat.pipeline.inputs import as_axis
+
+    axis = as_axis(open_source([path], settings, laser))
+    say("note", str(axis))
+    return axis
 
 
 def read_library(paths: list[Path] | None, settings: Settings, laser: float | None) -> Library:

@@ -25,6 +25,7 @@ def train(
         list[Path] | None, Option(metavar="SPECTRA", help="Known mixtures to choose a checkpoint on. Needs --truth.")
     ] = None,
     truth: Annotated[Path | None, Option(metavar="TABLE", help="What is in each validation sample.")] = None,
+    axis_standard: o.AxisStandard = None,
     laser: o.Laser = None,
     seed: o.Seed = None,
     device: o.Device = "auto",
@@ -41,13 +42,16 @@ def train(
     from sersplat.files.atomic import atomic_path
     from sersplat.pipeline.method_file import load_method, method_bytes, with_checks
 
-    if method and any([library, standards, amounts, validation, truth, plugin, config, assignments, seed is not None]):
+    if method and any(
+        [library, standards, amounts, validation, truth, axis_standard, plugin, config, assignments, seed is not None]
+    ):
         raise UsageError("--method refits a method from what it holds: give nothing else but --output")
     if not (library or standards or method):
         raise UsageError("give --library PATH, or --standards SPECTRA with --amounts TABLE")
     settings = o.read_settings(plugin, config, assignments, seed)
     o.use_threads(threads)
-    with atomic_path(output, o.given(library, method, config, standards, amounts, validation, truth)) as temporary:
+    inputs = o.given(library, method, config, standards, amounts, validation, truth, axis_standard)
+    with atomic_path(output, inputs) as temporary:
         if method:
             trained = load_method(method, device).refit(device)
         else:
@@ -56,6 +60,7 @@ def train(
                 config=settings,
                 standards=o.read_known(standards, amounts, "--standards and --amounts", settings, laser),
                 validation=o.read_known(validation, truth, "--validation and --truth", settings, laser),
+                axis_standard=o.read_axis(axis_standard, settings, laser),
                 device=device,
             )
         temporary.write_bytes(method_bytes(with_checks(trained)))

@@ -8,11 +8,12 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from sersplat.condition.axis import AxisCorrection
 from sersplat.data.library import Library
 from sersplat.data.mixtures import FilePath
 from sersplat.data.spectra import Spectra
 from sersplat.errors import InputError
-from sersplat.events import PassedOver, Unreadable, emit
+from sersplat.events import PassedOver, Unreadable, emit, listening
 from sersplat.files.reading import Source
 
 Samples: TypeAlias = Spectra | FilePath | Iterable[Any]
@@ -52,6 +53,25 @@ def as_library(library: Library | Samples | None) -> Library:
     if isinstance(library, list | tuple):
         return Library(*(part for item in library for part in as_library(item).parts))
     return Library(*as_chunks(library))
+
+
+def as_axis(standard: Samples | AxisCorrection) -> AxisCorrection:
+    """What the spectra of a shift standard show."""
+    if isinstance(standard, AxisCorrection):
+        return standard
+    # Whoever lets unreadable samples pass does not mean this file.
+    with listening(_refuse, Unreadable):
+        parts = list(filter(len, as_chunks(standard)))
+    if not parts:
+        raise InputError("the axis standard holds no spectrum")
+    try:
+        return AxisCorrection.of(Spectra.concat(parts))
+    except InputError as error:
+        raise InputError(": ".join([*map(str, parts[0].sources[:1]), str(error)])) from None
+
+
+def _refuse(unreadable: Unreadable) -> None:
+    raise InputError(unreadable.message)
 
 
 def _is_frame(value: Any) -> bool:

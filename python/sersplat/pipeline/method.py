@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 
 from sersplat.condition.acquisition import Assumed, assume
+from sersplat.condition.axis import AxisCorrection
 from sersplat.data.explanation import Explanation, Fit
 from sersplat.data.library import Library
 from sersplat.data.mixtures import Mixtures
@@ -21,7 +22,7 @@ from sersplat.data.spectra import Bools, Spectra, sources_of
 from sersplat.errors import InputError, SersplatError, UsageError
 from sersplat.events import Unreadable, emit, warn, warnings_overheard
 from sersplat.pipeline.checks import Checks
-from sersplat.pipeline.inputs import Reading, Samples, as_chunks
+from sersplat.pipeline.inputs import Reading, Samples, as_axis, as_chunks
 from sersplat.pipeline.judging import judge
 from sersplat.pipeline.plan import Plan
 from sersplat.pipeline.settings import Settings
@@ -50,6 +51,7 @@ class Method:
         recipe: None for a method whose file does not hold all that it was made from.
         notices: What training warned of. Loading the method warns of it again.
         checks: Those of its file.
+        axis: What an axis standard showed, by which each sample's shifts are corrected first.
     """
 
     library: Library
@@ -59,6 +61,7 @@ class Method:
     notices: tuple[str, ...] = ()
     checks: Checks | None = None
     file: Path | None = None
+    axis: AxisCorrection | None = None
 
     @property
     def substances(self) -> list[str]:
@@ -81,7 +84,7 @@ class Method:
         """The files and folders that were read to make it."""
         known = (self.recipe.standards, self.recipe.validation) if self.recipe else ()
         read = sources_of([*self.library.parts, *(mixtures.spectra for mixtures in known if mixtures)])
-        return (*read, self.file) if self.file else read
+        return (*read, *(self.axis.sources if self.axis else ()), *([self.file] if self.file else ()))
 
     @property
     def simulators(self) -> list[Simulator]:
@@ -90,7 +93,7 @@ class Method:
 
     def describe(self) -> dict[str, Any]:
         """The version, the seed, hashes of what it was trained on, and each plugin with all its options."""
-        return self.provenance | self.plan.describe()
+        return self.provenance | ({"axis": str(self.axis)} if self.axis else {}) | self.plan.describe()
 
     def save(self, path: str | PathLike[str]) -> None:
         from sersplat.pipeline.method_file import save_method
@@ -145,7 +148,7 @@ class Method:
 
         if not self.recipe:
             raise UsageError("this method's file does not hold its standards: train it again from their files")
-        return train_method(self.recipe, device)
+        return replace(train_method(self.recipe, device), axis=self.axis)
 
     def analyze(self, samples: Samples, **how: Any) -> Result:
         """As `stream`, in one result."""
@@ -165,6 +168,7 @@ class Method:
         group_by: str | None = None,
         dilution: float | None = None,
         assume: Assumed | None = None,
+        axis_standard: Samples | AxisCorrection | None = None,
         scheduler: Any = None,
     ) -> Iterator[Result]:
         """A result for each chunk, so that memory does not grow with the input.
@@ -174,12 +178,16 @@ class Method:
             group_by: Pools spots by "folder", a metadata column or "re:PATTERN" on their names.
             dilution: Multiplies the amounts of samples that have no metadata of that name.
             assume: Settings such as `{"exposure": "5 s"}`, for samples and references that do not state them.
+            axis_standard: Polystyrene, silicon, acetaminophen or cyclohexane, measured with the samples. It sets
+                their axis, in place of the one that the method was trained with.
             scheduler: A Dask cluster to work on: its address, or a client or cluster object.
         """
         if dilution is not None and not 0 < dilution < np.inf:
             raise UsageError(f"dilution must be a factor above 0, not {dilution!r}")
         method = self._assuming(assume) if assume else self
-        chunks = partial(self._prepared, samples, group_by == "folder", dilution, assume)
+        if axis_standard is not None:
+            method = replace(method, axis=as_axis(axis_standard))
+        chunks = partial(method._prepared, samples, group_by == "folder", dilution, assume)
         results: Iterator[Result]
         if scheduler is None:
             results = map(method.judge, chunks(iter))
@@ -207,7 +215,8 @@ class Method:
     def _prepared(
         self, samples: Samples, locate: bool, dilution: float | None, assumed: Assumed | None, read: Reading
     ) -> Iterator[Spectra]:
-        for chunk in self._pieces(as_chunks(samples, locate, read)):
+        chunks = as_chunks(samples, locate, read)
+        for chunk in self._pieces(map(self.axis, chunks) if self.axis else chunks):
             if dilution is not None:
                 chunk = chunk.replace(metadata={"dilution": np.full(len(chunk), float(dilution))} | chunk.metadata)
             yield assume(chunk, assumed) if assumed else chunk

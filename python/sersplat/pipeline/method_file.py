@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from pydantic_core import to_jsonable_python
 
 from sersplat.condition.acquisition import Acquisition
+from sersplat.condition.axis import AxisCorrection
 from sersplat.condition.scale import Scale
 from sersplat.data.library import Library
 from sersplat.data.mixtures import Mixtures
@@ -68,6 +69,7 @@ def method_bytes(method: Method) -> bytes:
         "conditioning": plan.describe()["conditioning"],
         "acquisition": asdict(plan.conditioning.acquisition),
         "scale": asdict(plan.conditioning.scale),
+        "axis": method.axis and asdict(replace(method.axis, sources=())),
         "stages": stages,
         "quantifier_named": plan.quantifier_named,
         "notices": method.notices,
@@ -98,6 +100,8 @@ def load_method(path: Path, device: str = "auto") -> Method:
     try:
         content, tensors = _verified(path)
         method = _rebuilt(content, tensors, device)
+        if axis := content.get("axis"):
+            method = replace(method, axis=AxisCorrection(**axis | {"sources": ()}))
     except SersplatError as error:
         raise (PluginError if isinstance(error, PluginError) else InputError)(f"{path}: {error}") from None
     except (LookupError, TypeError, ValueError, AttributeError) as error:
