@@ -36,6 +36,11 @@ def show_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
     _show(Table("", list(header), [list(row) for row in rows]))
 
 
+def show_tables(tables: Iterable[Table]) -> None:
+    for table in tables:
+        _show(table, grouped=table.header[0] == "sample")
+
+
 def show_results(results: Iterable[Result], all: bool) -> None:
     """A table of a few samples, or a summary of many. Nothing is printed until the last has come."""
     from sersplat.report.answers import answers

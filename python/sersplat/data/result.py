@@ -118,7 +118,7 @@ class Result:
         table["unit"] = np.array([*self.units, ""], dtype=object)[counted]
         flags = {key: pick(mask, False) for key, mask in self.flags.items()}
         flags["out_of_range"] = flags.get("out_of_range", False) | unlisted[rows]
-        table["flags"] = _joined(flags, len(rows))
+        table["flags"] = joined_flags(flags, len(rows))
         table = {key: table[key] for key in COLUMNS}
         table |= {key: pick(note, np.nan if note.dtype.kind == "f" else "") for key, note in self.notes.items()}
         if self.quantifiers:
@@ -132,7 +132,7 @@ class Result:
 
     def image(self, substance: str, figure: str = "share") -> Floats:
         """One substance's figure for every sample, in the shape that the spectra had."""
-        return getattr(self, figure)[:, _place(substance, self.substances, "substance")].reshape(self.shape)
+        return getattr(self, figure)[:, place_of(substance, self.substances, "substance")].reshape(self.shape)
 
     def save(self, path: str | PathLike[str], all: bool = False) -> None:
         """As .csv, .json, .parquet or .xlsx, or as a report in .html."""
@@ -160,7 +160,7 @@ class Result:
         return result_figure(self) if sample is None else fit_figure(self.fit(sample))
 
     def _source(self, sample: str | int) -> tuple[Method, Spectra, int]:
-        row = place = _place(sample, self.samples, "sample") if isinstance(sample, str) else range(len(self))[sample]
+        row = place = place_of(sample, self.samples, "sample") if isinstance(sample, str) else range(len(self))[sample]
         for part in self.spectra:
             if self.method and place < len(part):
                 return self.method, part[place], row
@@ -176,13 +176,13 @@ class Result:
         return result_html(self)
 
 
-def _place(name: str, names: list[str], what: str) -> int:
+def place_of(name: str, names: list[str], what: str) -> int:
     if name not in names:
         raise UsageError(f"the result has no {what} {name!r}; its first are: {', '.join(names[:5])}")
     return names.index(name)
 
 
-def _joined(flags: Mapping[str, Bools], count: int) -> NDArray[Any]:
+def joined_flags(flags: Mapping[str, Bools], count: int) -> NDArray[Any]:
     """`;`-separated names, built once for each combination that occurs."""
     raised = sorted(name for name, mask in flags.items() if mask.any())
     codes = sum((flags[name].astype(np.int64) << bit for bit, name in enumerate(raised)), np.zeros(count, np.int64))

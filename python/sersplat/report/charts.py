@@ -85,11 +85,11 @@ def fit_chart(fit: Fit, colours: Mapping[str, str], height: int = 400) -> Chart:
     labelled: list[float] = []
     for name, colour in colours.items():
         traces.append(line(name, x, components[name], colour, yaxis="y2"))
-        traces += _marks(f"bands of {name}", fit.bands.get(name, []), x, components[name], colour, "y2", labelled)
+        traces += marks(f"bands of {name}", fit.bands.get(name, []), x, components[name], colour, "y2", labelled)
     if rest := [values for name, values in components.items() if name not in colours]:
         traces.append(line(f"{len(rest)} more", x, np.sum(rest, axis=0), GREY, yaxis="y2"))
     traces.append(line("residual", x, fit.residual, SLATE, 1, yaxis="y3", showlegend=False))
-    traces += _marks("leftover bands", fit.leftover_bands, x, fit.residual, ALARM, "y3", [])
+    traces += marks("leftover bands", fit.leftover_bands, x, fit.residual, ALARM, "y3", [])
     middle = {"yaxis2": axis("substances", domain=[0.24, 0.56], nticks=4)} if components else {}
     return chart(
         traces,
@@ -149,11 +149,18 @@ def _even(values: Floats) -> bool:
     return len(values) > 1 and bool(np.ptp(np.diff(values)) < 0.005 * np.diff(values).mean())
 
 
-def _marks(
-    name: str, shifts: list[float], x: Floats, y: Floats, colour: str, yaxis: str, labelled: list[float]
+def marks(
+    name: str,
+    shifts: list[float],
+    x: Floats,
+    y: Floats,
+    colour: str,
+    yaxis: str,
+    labelled: list[float],
+    most: int = MOST_MARKS,
 ) -> list[Chart]:
     """A label that would run into one of the `labelled` shifts is left off; the others join them."""
-    at = [float(shift) for shift in shifts[:MOST_MARKS]]
+    at = [float(shift) for shift in shifts[:most]]
     texts = []
     for shift in at:
         clear = all(abs(shift - other) > np.ptp(x) / 25 for other in labelled)

@@ -5,6 +5,7 @@ from collections import Counter
 import numpy as np
 
 from sersplat.data.result import Result
+from sersplat.data.spectra import Spectra
 from sersplat.report import wording
 from sersplat.report.answers import doubtful, per_sample
 from sersplat.report.wording import Table, counted
@@ -90,5 +91,5 @@ class Tally:
         ]
 
 
-def count_simulated(result: Result) -> int:
+def count_simulated(result: Result | Spectra) -> int:
     return result.metadata["origin"].tolist().count("simulated") if "origin" in result.metadata else 0
