@@ -3,6 +3,10 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
 
 from sersplat.data.spectra import Bools, Floats
 
@@ -33,3 +37,34 @@ class HeldOut:
     errors: dict[str, Floats] = field(default_factory=dict)
     weights: dict[str, Floats] = field(default_factory=dict)
     forms: dict[str, list[str]] = field(default_factory=dict)
+
+    def placed(self, rows: NDArray[np.intp], used: Bools) -> HeldOut:
+        """With the standards in the order `rows`, and its substances at the places `used` among others."""
+
+        def spread(values: Any, empty: Any) -> Any:
+            values = np.asarray(values, dtype=object if empty == "" else None)
+            wide = np.full((*values.shape[:-1], len(used)), empty, values.dtype)
+            wide[..., used] = values
+            return wide.tolist() if empty == "" else wide[rows] if wide.ndim > 1 else wide
+
+        return HeldOut(
+            [self.standards[row] for row in rows],
+            spread(self.true, 0.0),
+            spread(self.predicted, np.nan),
+            spread(self.units, ""),
+            spread(self.suspect, False),
+            spread(self.refused, False),
+            None if self.signal is None else spread(self.signal, np.nan),
+            None if self.curve is None else spread(self.curve, np.nan),
+            {name: spread(values, np.nan) for name, values in self.errors.items()},
+            {name: spread(values, 0.0) for name, values in self.weights.items()},
+            {name: spread(values, "") for name, values in self.forms.items()},
+        )
+
+    def suspects(self, substances: list[str]) -> list[str]:
+        """Each contradiction, in words."""
+        return [
+            f"{self.standards[row]} is said to hold {self.true[row, k]:.3g} of {substances[k]}, "
+            f"and reads {max(self.predicted[row, k], 0):.3g}"
+            for row, k in np.argwhere(self.suspect)
+        ]

@@ -96,12 +96,17 @@ class Result:
         flagged = self.flags.get("out_of_range", np.zeros(len(self), bool))
         return np.broadcast_to(flagged.reshape(len(self), -1), self.present.shape) & ~self.present
 
+    @property
+    def reported(self) -> Bools:
+        """(N, K): the substances that were found, or that the calibration shows to be there all the same."""
+        return self.present | (self.amount_low > 0)
+
     def columns(self, all: bool = False) -> dict[str, NDArray[Any]]:
         """The table: a row per sample and substance found or not looked for, or with `all` for every one."""
         unsearched = self.unsearched
         # Too many to list are flagged on the sample's other rows.
         unlisted = (unsearched.sum(axis=1) > MOST_UNSEARCHED) & (not all)
-        shown = np.ones_like(self.present) if all else self.present | (unsearched & ~unlisted[:, None])
+        shown = np.ones_like(self.present) if all else self.reported | (unsearched & ~unlisted[:, None])
         # One more column stands for "no substance", so that a sample with none keeps a row.
         rows, columns = np.nonzero(np.column_stack([shown, ~shown.any(axis=1)]))
         named = columns < len(self.substances)

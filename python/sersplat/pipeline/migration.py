@@ -30,6 +30,7 @@ def _from_format_1(content: Content, tensors: Content) -> None:
         quantifier["preprocessing"] = steps
         if calibration := stage["state"].pop("calibration", None):
             quantifier["state"] = calibration | {"substances": stage["state"]["substances"]}
+            quantifier["state"] |= {"mixed": False, "learnt": None, "findings": None}
             tensors["quantifier/table"] = tensors.pop(f"{place}/calibration")
     stages["quantifier"] = quantifier
     del content["acquisition"]["varied"]

@@ -45,7 +45,7 @@ class Intervals:
         recipes, table = recipes_of(true), np.full((true.shape[1], 5), np.nan)
         for column, known in enumerate(np.isfinite(predicted).T):
             if (true[known, column] > 0).any():
-                table[column] = _fitted(true[known, column], predicted[known, column], len(set(recipes[known])))
+                table[column] = _fitted(true[known, column], predicted[known, column], recipes[known])
         return cls(table)
 
     def deviation(self, amount: Floats | float, noise: Floats | float = 1.0) -> Floats:
@@ -60,6 +60,10 @@ class Intervals:
         return self.table[:, 3] * self.deviation(amount, noise)
 
     @property
+    def top(self) -> Floats:
+        return self.table[:, 4]
+
+    @property
     def detection_limit(self) -> Floats:
         return DETECTABLE * self.deviation(0.0)
 
@@ -68,24 +72,27 @@ class Intervals:
         return QUANTIFIABLE * self.deviation(0.0)
 
 
-def _fitted(true: Floats, predicted: Floats, recipes: int) -> list[float]:
+def _fitted(true: Floats, predicted: Floats, recipes: Indices) -> list[float]:
     """Errors that are constant, or grow from some knee with the amount or its root, each weighed by its likelihood."""
     from scipy.special import stdtrit
 
-    top = true.max()
+    top, count = true.max(), len(set(recipes))
     level, errors = (predicted / top).clip(0, 1), np.square((predicted - true) / top) + 1e-18
-    knees = np.geomspace(max(true[true > 0].min() / top / 2, 1e-4), 10, 12)
+    knees = np.geomspace(np.clip(true.min() / top / 2, 1e-4, 1), 10, 24)
     zeros, ones = np.zeros(len(knees)), np.ones(len(knees))
     shapes = np.vstack([np.column_stack([knees, ones, zeros]), np.column_stack([knees**2, zeros, ones])])
     powers = np.vander(level, 3, increasing=True).T
     shapes *= np.mean(errors / (shapes @ powers), axis=1, keepdims=True)
-    likelihood = -recipes / 2 * np.log(shapes @ powers).mean(axis=1)
+    likelihood = -count / 2 * np.log(shapes @ powers).mean(axis=1)
     weights = np.exp(likelihood - likelihood.max())
     variance = weights @ shapes / weights.sum()
     standardised = errors / (variance @ powers)
     variance, standardised = variance * standardised.mean(), standardised / standardised.mean()
 
-    prior, own = 2 * (3 / recipes) ** 2, recipes / (recipes + EMPIRICAL)
-    variance = (recipes * variance + [0, 0, prior * EXPECTED_ERROR**2]) / (recipes + prior)
-    factor = own * np.sqrt(np.quantile(standardised, 0.95)) + (1 - own) * stdtrit(recipes + prior - 1, 0.975)
+    # Where errors grow with the amount, those of the standards without the substance say little about the others.
+    growing = 1 - variance[0] / (variance @ powers[:, true > 0]).mean()
+    count -= growing * (count - len(set(recipes[true > 0])))
+    prior, own = 2 * (3 / count) ** 2, count / (count + EMPIRICAL)
+    variance = (count * variance + [0, 0, prior * EXPECTED_ERROR**2]) / (count + prior)
+    factor = own * np.sqrt(np.quantile(standardised, 0.95)) + (1 - own) * stdtrit(count + prior - 1, 0.975)
     return [*(variance * top ** np.array([2.0, 1, 0])), max(factor, 1.96), top]

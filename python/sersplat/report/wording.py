@@ -16,8 +16,10 @@ FLAGS = {
     "partial_range": "The spectrum covers only part of the range that the network was trained on.",
     "out_of_range": "The spectrum covers too little of a substance's bands to look for it.",
     "uneven": "Some spot holds far more than the group's mean. `spot_high` is the most in one spot.",
+    "unlike_standards": "The spectrum is unlike any of the standards, so its amounts may be off by more than stated.",
+    "inferred": "Too weak to be identified in this spectrum. The calibration alone shows that it is there.",
     "extrapolated": "The amount lies outside the range of the references or standards, so it is less sure.",
-    "below_loq": "The signal is under ten standard errors, the limit of quantitation. Go by the interval.",
+    "below_loq": "The amount is under the limit of quantitation, ten standard deviations. Go by the interval.",
     "competition": "Other substances compete with this one for the surface, which widens its interval.",
     "amounts_withheld": "No amounts are given, because the sample is not on the same scale as the references.",
 }

@@ -132,10 +132,12 @@ def test_too_few_blends_are_refused():
         sersplat.train(standards=known(blends, blends))
 
 
-def test_a_standard_that_lacks_its_substance_is_refused():
+def test_a_standard_that_lacks_its_substance_costs_only_that_substances_amounts():
     amounts = compositions(8, seed=5, most=4)
-    with pytest.raises(InputError, match="'s3' is not found in any standard"):
-        sersplat.train(library(), standards=known(amounts, amounts * [1, 1, 1, 0]))
+    with pytest.warns(SersplatWarning, match="s3 gets no amounts"):
+        result = sersplat.analyze(mixed(AMOUNTS), library(), standards=known(amounts, amounts * [1, 1, 1, 0], "g"))
+    assert np.isnan(result.amount[:, 3]).all()
+    np.testing.assert_allclose(result.amount[:, :3], AMOUNTS[:, :3], atol=0.03)
 
 
 def test_a_matrix_that_the_standards_share_is_not_foreign():

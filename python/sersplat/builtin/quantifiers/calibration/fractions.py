@@ -101,3 +101,10 @@ def _power(true: Floats, signals: Floats, freedom: int) -> float:
     misfits = np.array([_misfit(true, signals**power / _responses(true, signals**power)) for power in POWERS])
     spare = max(freedom - true.shape[1], 0)
     return float(POWERS[np.argmin(spare * np.log(misfits + 1e-6) + ((POWERS - 1) / POWER_PRIOR) ** 2)])
+
+
+def balanced(amounts: Floats, signals: Floats) -> Floats:
+    """As `_responses`, for amounts with any total."""
+    filled = amounts.any(axis=1)
+    true = amounts[filled] / amounts[filled].sum(axis=1, keepdims=True)
+    return _responses(true + 1e-9, signals[filled])

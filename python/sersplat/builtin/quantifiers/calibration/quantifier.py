@@ -2,18 +2,25 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
 from pydantic import Field
 
 from sersplat import plugin
-from sersplat.builtin.quantifiers.calibration.curves import Curve, Curves
+from sersplat.builtin.quantifiers.calibration.blend import APPROACHES, Approach, Problem
+from sersplat.builtin.quantifiers.calibration.curves import Curve, Curves, Estimates
 from sersplat.builtin.quantifiers.calibration.fractions import Fractions
 from sersplat.builtin.quantifiers.calibration.internal import InternalStandard
+from sersplat.builtin.quantifiers.calibration.learnt import Learnt, testable
+from sersplat.builtin.quantifiers.calibration.storing import packed, unpacked
+from sersplat.builtin.quantifiers.calibration.views import Grid, Seen
 from sersplat.plugin import (
     FRACTION,
     Amounts,
     Bools,
     Floats,
+    HeldOut,
     InputError,
     Library,
     Mixtures,
@@ -27,12 +34,13 @@ from sersplat.plugin import (
     warn,
 )
 
-CONSTANT_SUM = 0.02  # the spread of the standards' totals that rounding can account for
+CONSTANT_SUM = 0.01  # the departure of a standard's total that rounding can account for
+MOST_NAMED = 5
 QUANTIFIABLE = 10  # standard errors: the usual limit of quantitation
 
 
 class Calibration(Quantifier):
-    """Response curves or fractions from the fitted signals, with an internal standard if one is named."""
+    """Response curves, regression and competition, blended for each substance by cross-validation."""
 
     class Options(plugin.Options):
         internal_standard: str | None = Field(
@@ -46,9 +54,17 @@ class Calibration(Quantifier):
         fractions: bool | None = Field(
             None, description="Whether amounts sum to a constant. Default: if the standards' do, and they have no unit."
         )
+        approaches: tuple[Approach, ...] = Field(
+            APPROACHES, min_length=1, description="Those that are tried on the standards. Default: all four."
+        )
 
     options: Options
     rule: Curves | Fractions | None
+    """What serves where nothing could be cross-validated."""
+    learnt: Learnt | None
+    findings: HeldOut | None
+    mixed: bool
+    """Whether any standard held two substances."""
     substances: list[str]
     units: list[str]
     level: float
@@ -61,6 +77,7 @@ class Calibration(Quantifier):
 
     def fit(self, training: Training) -> None:
         self.substances, self.rule, self.level = training.substances, None, 1.0
+        self.learnt, self.findings, self.mixed = None, None, False
         if self.internal and self.internal.substance == -1 and not (training.library.labels < 0).any():
             raise UsageError("calibration.internal_standard is the blank, and the library has none: add a `blank`")
         if training.standards:
@@ -92,74 +109,158 @@ class Calibration(Quantifier):
         self.rule = Curves(table)
 
     def _fit_standards(self, training: Training, standards: Mixtures) -> None:
-        amounts, options, internal = standards.amounts, self.options, self.internal
-        if not (fitted := training.measure(standards.spectra)):
-            return
-        used = np.any(amounts, axis=0)
-        found = ((fitted.signal > 2 * fitted.error) & (amounts > 0)).any(axis=0)
-        if len(lost := np.flatnonzero(used & ~found)):
-            name = standards.substances[lost[0]]
-            raise InputError(f"{name!r} is not found in any standard said to hold it: check its amounts and reference")
-        totals = amounts.sum(axis=1)
-        filled = totals > 0
-        closed = (amounts > 0).sum(axis=1).max() > 1 and np.ptp(totals[filled]) <= CONSTANT_SUM * totals.max()
+        amounts, options = standards.amounts, self.options
+        spectra = training.view(standards.spectra)
+        fitted = training.measure(standards.spectra) or _no_signals(np.ones(amounts.shape, bool))
+        used, totals = np.any(amounts, axis=0), amounts.sum(axis=1)
+        filled, unit, total = totals > 0, standards.unit, 0.0
+        if not used.any():
+            raise InputError("every amount of the standards is 0: give some that hold the substances")
+        self.mixed = bool((amounts > 0).sum(axis=1).max() > 1)
+        usual = float(np.median(totals[filled]))
+        # One mistyped amount does not stop the others from being parts of a whole.
+        closed = self.mixed and np.quantile(np.abs(totals[filled] / usual - 1), 0.8) <= CONSTANT_SUM
         if options.fractions or (
-            options.fractions is None and closed and not internal and standards.unit in ("", "%", FRACTION)
+            options.fractions is None and closed and not self.internal and unit in ("", "%", FRACTION)
         ):
-            total = totals[filled].mean()
-            unit = standards.unit or {1.0: FRACTION, 100.0: "%"}.get(float(f"{total:.2g}"), f"parts of {total:g}")
-            estimated = bool(np.any(training.library.metadata.get("estimated", False)))
-            self.rule = Fractions.fit(amounts[filled], np.nan_to_num(fitted.signal[filled]), estimated)
-            self.units = [unit if held else "" for held in used]
-            return
+            total = float(f"{usual:.3g}")
+            unit = unit or {1.0: FRACTION, 100.0: "%"}.get(float(f"{total:.2g}"), f"parts of {total:g}")
+        self.units = [unit if held else "" for held in used]
+        gain = np.ones(len(amounts)) if total else self._gains(spectra, fitted, amounts)
 
-        gain: Floats = np.ones(len(amounts))
-        if internal:
-            signal, amount = internal.signal(training.view(standards.spectra), fitted)[0], 1.0
-            # Where the table says how much of it each standard held, that may vary.
-            if internal.substance not in (None, -1) and (held := amounts[:, internal.substance]).any():
-                amount = options.internal_amount or float(np.median(held[held > 0]))
-                signal = signal / np.where(held > 0, held, np.nan)
-            elif options.internal_amount:
-                raise UsageError(
-                    f"calibration.internal_amount needs a column for {internal.name!r} in the standards' amounts"
-                )
-            typical = _typical(signal[filled], internal, "standard")
-            gain, self.level = signal / typical, typical * amount
-        columns = zip(amounts.T, fitted.signal.T / gain, fitted.error.T / gain, strict=True)
-        self.rule = Curves(np.array([Curve.fit(*column) for column in columns]))
-        self.units = [standards.unit if held else "" for held in used]
+        grid = Grid.of(spectra)
+        seen, whole = _seen(grid, spectra, fitted, gain, used)
+        estimated = bool(np.any(training.library.metadata.get("estimated", False)))
+        # Sorted, so that the standards' order changes nothing.
+        rows = np.lexsort([seen.cells.sum(axis=1), *amounts.T[::-1]])
+        rows = rows[(whole & (filled | (not total)))[rows]]
+        problem = Problem(seen, amounts[:, used], total, estimated, options.approaches)[rows]
+        sound = filled.copy() if total else np.ones(len(amounts), bool)
+        if testable(problem).any():
+            names = [spectra.names[row] for row in rows]
+            self.learnt, found = Learnt.fit(problem, fitted.present[rows][:, used], names, unit)
+            self.findings = found.placed(np.argsort(rows), used)
+            sound[rows] = ~found.suspect.any(axis=1)
+            _warn_of(self.findings, self.substances)
+
+        signal, error = (values[sound] / gain[sound, None] for values in (fitted.signal, fitted.error))
+        tested = ~np.isnan(self.findings.predicted).all(axis=0) if self.findings else np.zeros(len(used), bool)
+        lost = used & ~tested & ~((signal > 2 * error) & (amounts[sound] > 0)).any(axis=0)
+        for place in np.flatnonzero(lost & ~np.isnan(signal).all(axis=0)):
+            name = self.substances[place]
+            warn(f"{name} gets no amounts: it is not found in any standard said to hold it. Check its reference")
+        if total:
+            self.rule = Fractions.fit(amounts[sound], np.nan_to_num(signal), estimated)
+        else:
+            columns = zip((amounts[sound] * ~lost).T, signal.T, error.T, strict=True)
+            self.rule = Curves(np.array([Curve.fit(*column) for column in columns]))
+
+    def _gains(self, spectra: Spectra, fitted: Signals, amounts: Floats) -> Floats:
+        """(N,): how bright the internal standard, if any, shows each standard to be. It sets `level`."""
+        if not (internal := self.internal):
+            return np.ones(len(amounts))
+        signal, amount = internal.signal(spectra, fitted)[0], 1.0
+        # Where the table says how much of it each standard held, that may vary.
+        if internal.substance not in (None, -1) and (held := amounts[:, internal.substance]).any():
+            amount = self.options.internal_amount or float(np.median(held[held > 0]))
+            signal = signal / np.where(held > 0, held, np.nan)
+        elif self.options.internal_amount:
+            raise UsageError(
+                f"calibration.internal_amount needs a column for {internal.name!r} in the standards' amounts"
+            )
+        typical = _typical(signal[amounts.any(axis=1)], internal, "standard")
+        self.level = typical * amount
+        return signal / typical
 
     def quantify(self, spectra: Spectra, present: Bools, signals: Signals | None) -> Amounts | None:
-        if not self.rule or not signals:
+        if not self.rule or not (signals or self.learnt):
             return None
-        signal, error, limit, internal = signals.signal, signals.error, signals.limit, self.internal
-        flags = {"below_loq": signal < QUANTIFIABLE * error}
-        withheld = np.zeros(len(spectra), bool)
+        signals, internal = signals or _no_signals(present), self.internal
+        gain: Floats = np.ones(len(spectra))
+        error, withheld = signals.error, np.zeros(len(spectra), bool)
+        weak = signals.signal < QUANTIFIABLE * error
         if internal:
             own, relative_error = internal.signal(spectra, signals)
-            gain = (own / self.level)[:, None]
-            signal, error, limit = signal / gain, np.hypot(error, signal * relative_error[:, None]) / gain, limit / gain
+            gain, error = own / self.level, np.hypot(error, signals.signal * relative_error[:, None])
             if (withheld := np.isnan(own) & ~np.isnan(signals.error).all(axis=1)).any():
                 warn(f"amounts are withheld where the internal standard ({internal.name}) is not found")
-        found = self.rule.amounts(np.where(np.isnan(error), np.nan, signal), error, limit, present)
+        signal = np.where(np.isnan(error), np.nan, signals.signal)
+        signal, error, limit = (values / gain[:, None] for values in (signal, error, signals.limit))
+        found = self.rule.amounts(signal, error, limit, present)
         amount, low = (np.where(present | np.isnan(values), values, 0.0) for values in found[:2])
-        flags = {name: mask & present & ~np.isnan(amount) for name, mask in (found.flags | flags).items()}
-        closed = isinstance(self.rule, Fractions)
+        found = Estimates(amount, low, found.high, found.limit, found.flags | {"below_loq": weak})
+        if self.learnt and self.findings:
+            used = np.any(self.findings.true, axis=0)
+            learnt = self.learnt.amounts(*_seen(self.learnt.grid, spectra, signals, gain, used), present[:, used])
+            found = self._preferring(learnt, found, present)
+
+        counted = ~np.isnan(found.amount)
+        given = counted & (present | (found.low > 0))
+        flags = {name: mask & given if mask.ndim > 1 else mask for name, mask in found.flags.items()}
+        flags |= {"competition": found.flags.get("competition", False) & counted, "inferred": given & ~present}
         flags["amounts_withheld"] = withheld
-        return Amounts(amount, low, found.high, found.limit, self.units, closed or bool(internal), closed, flags)
+        closed = isinstance(self.rule, Fractions)
+        return Amounts(*found[:4], self.units, closed or bool(internal), closed, flags)
+
+    def _preferring(self, learnt: Estimates, plain: Estimates, present: Bools) -> Estimates:
+        """The cross-validated amounts, wherever the standards could test them."""
+        assert self.findings
+        used = np.any(self.findings.true, axis=0)
+        tested = np.tile(~np.isnan(self.findings.predicted).all(axis=0), (len(present), 1))
+        if not self.mixed:
+            # Standards of one substance each show nothing of what another does to it.
+            tested &= (present.sum(axis=1, keepdims=True) == present) | self.findings.refused
+
+        def chosen(own: Any, other: Any) -> Any:
+            values = np.array(np.broadcast_to(other, present.shape))
+            values[:, used] = np.where(tested[:, used], own, values[:, used])
+            return values
+
+        flags = {name: mask for name, mask in learnt.flags.items() if mask.ndim == 1}
+        flags |= {name: chosen(learnt.flags.get(name, False), mask) for name, mask in plain.flags.items()}
+        amount, low, high, limit = map(chosen, learnt[:4], plain[:4])
+        return Estimates(amount, low, high, limit, flags)
+
+    def held_out(self) -> HeldOut | None:
+        return self.findings
 
     def state(self) -> State:
         if not self.rule:
             return State()
-        stored = {"substances": self.substances, "units": self.units, "level": self.level}
-        return State(stored | {"fractions": isinstance(self.rule, Fractions)}, {"table": self.rule.table})
+        tensors = {"table": self.rule.table}
+        stored = {"substances": self.substances, "units": self.units, "level": self.level, "mixed": self.mixed}
+        stored |= {"learnt": packed(self.learnt, tensors), "findings": packed(self.findings, tensors)}
+        return State(stored | {"fractions": isinstance(self.rule, Fractions)}, tensors)
 
     def restore(self, state: State) -> None:
-        self.rule = None
+        self.rule = self.learnt = self.findings = None
         if stored := state.json:
             self.rule = (Fractions if stored["fractions"] else Curves)(state.tensors["table"])
             self.substances, self.units, self.level = stored["substances"], stored["units"], stored["level"]
+            self.mixed = stored["mixed"]
+            self.learnt, self.findings = unpacked([stored["learnt"], stored["findings"]], state.tensors)
+
+
+def _no_signals(present: Bools) -> Signals:
+    """For a method in which no stage fits the spectra."""
+    return Signals(present, *np.full((3, *present.shape), np.nan))
+
+
+def _seen(grid: Grid | None, spectra: Spectra, signals: Signals, gain: Floats, used: Bools) -> tuple[Seen, Bools]:
+    """At the internal standard's scale, and which spectra cover the grid."""
+    cells, whole = grid.binned(spectra) if grid else (np.zeros((len(spectra), 0)), np.ones(len(spectra), bool))
+    blank = np.zeros(len(spectra)) if signals.blank is None else np.nan_to_num(signals.blank) / gain
+    signal, error = (values[:, used] / gain[:, None] for values in (signals.signal, signals.error))
+    seen = Seen(grid, np.nan_to_num(cells / gain[:, None]), np.where(np.isnan(error), np.nan, signal), error, blank)
+    return seen, whole & ~np.isnan(gain)
+
+
+def _warn_of(findings: HeldOut, substances: list[str]) -> None:
+    for place in np.flatnonzero(findings.refused):
+        warn(f"{substances[place]} gets no amounts: its calibration does no better than the standards' mean")
+    if len(suspects := findings.suspects(substances)):
+        more = f"; and {len(suspects) - MOST_NAMED} more" if len(suspects) > MOST_NAMED else ""
+        warn(f"suspect standards are given no weight. Check them: {'; '.join(suspects[:MOST_NAMED])}{more}")
 
 
 def _strengths(training: Training, wanted: Bools) -> Floats:
