@@ -46,3 +46,13 @@ def run(cli, tmp_path, monkeypatch):
     write_simulated(demo.samples(1), tmp_path)
     write_spectra(tmp_path / "library.csv", demo.library(3).parts, label="substance")
     return lambda command: cli(*command.split())
+
+
+@pytest.fixture
+def symlinks(tmp_path_factory):
+    """Windows lets only some users make them."""
+    folder = tmp_path_factory.mktemp("link")
+    try:
+        (folder / "link").symlink_to(folder)
+    except OSError:
+        pytest.skip("needs the right to make symbolic links")

@@ -1,4 +1,4 @@
-"""Headless Chromium, on local files only."""
+"""Headless Chromium, on local files and the tests' own app only."""
 
 import os
 import shutil
@@ -6,17 +6,19 @@ from contextlib import contextmanager
 
 import pytest
 
+NO_NETWORK = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
+
 
 @contextmanager
 def chromium():
     program = shutil.which("chromium") or shutil.which("chromium-browser")
     if not program:
         missing = pytest.fail if os.environ.get("SERSPLAT_REQUIRE_SHARED") else pytest.skip
-        missing("the report is tested in Chromium: apt-get install chromium")
+        missing("the pages are tested in Chromium: apt-get install chromium")
     from playwright.sync_api import sync_playwright
 
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=program, args=["--host-resolver-rules=MAP * ~NOTFOUND"])
+        browser = playwright.chromium.launch(executable_path=program, args=[NO_NETWORK])
         yield browser
         browser.close()
 

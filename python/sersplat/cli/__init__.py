@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from sersplat.cli import analyze, convert, demo, evaluate, library, plugins, preprocess, simulate, train, watch
+from sersplat.cli import analyze, browser, convert, demo, evaluate, library, plugins, preprocess, simulate, train, watch
 from sersplat.cli.interrupt import interruptible
 from sersplat.cli.messages import Messages, say
 from sersplat.errors import SersplatError, UsageError
@@ -32,6 +32,7 @@ for command in (
     library.library,
     plugins.plugins,
     demo.demo,
+    browser.app,
 ):
     app.command(no_args_is_help=False)(command)
 
