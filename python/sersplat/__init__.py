@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from sersplat.api import simulate as simulate
     from sersplat.api import train as train
     from sersplat.data.library import Library as Library
+    from sersplat.data.limits import Limits as Limits
     from sersplat.data.mixtures import Mixtures as Mixtures
     from sersplat.data.mixtures import Truth as Truth
     from sersplat.data.result import Result as Result
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
     from sersplat.errors import SersplatError as SersplatError
     from sersplat.evaluation import evaluate as evaluate
     from sersplat.events import listening as listening
+    from sersplat.files.limits import read_limits as read_limits
     from sersplat.files.reading import read as read
     from sersplat.files.truth import read_truth as read_truth
     from sersplat.kernels import nnls as nnls
@@ -28,6 +30,7 @@ if TYPE_CHECKING:
 # Imported on first use, so that `sersplat --help` loads nothing that it does not need.
 _HOMES = {
     "Library": "data.library",
+    "Limits": "data.limits",
     "Method": "pipeline.method",
     "Mixtures": "data.mixtures",
     "Result": "data.result",
@@ -42,6 +45,7 @@ _HOMES = {
     "nnls": "kernels",
     "preprocess": "api",
     "read": "files.reading",
+    "read_limits": "files.limits",
     "read_truth": "files.truth",
     "set_threads": "kernels",
     "simulate": "api",

@@ -10,6 +10,7 @@ from sersplat.cluster import connected
 from sersplat.condition.acquisition import Assumed
 from sersplat.condition.axis import AxisCorrection
 from sersplat.data.library import Library
+from sersplat.data.limits import Limits
 from sersplat.data.mixtures import FilePath, Mixtures
 from sersplat.data.result import Result
 from sersplat.data.spectra import Floats, PluginOptions, Spectra
@@ -68,13 +69,16 @@ def analyze(
     group_by: str | None = None,
     dilution: float | None = None,
     assume: Assumed | None = None,
+    limits: Limits | FilePath | None = None,
     scheduler: Any = None,
     **training: Any,
 ) -> Result:
     """`train`, which takes the further arguments, and then `Method.analyze`."""
     with connected(scheduler) as client:
         method = train(library, plugins, **training)
-        return method.analyze(samples, group_by=group_by, dilution=dilution, assume=assume, scheduler=client)
+        return method.analyze(
+            samples, group_by=group_by, dilution=dilution, assume=assume, limits=limits, scheduler=client
+        )
 
 
 def preprocess(samples: Samples, plugins: Chain, *, options: PluginOptions | None = None) -> Spectra:

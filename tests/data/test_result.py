@@ -23,7 +23,7 @@ def test_the_table_has_a_row_for_each_find_and_keeps_empty_samples(result):
         ["=1+1", "s0", True, "µM", ""],
         ["=1+1", "s1", True, "µM", ""],
         ["007", "", False, "", "no_signal"],
-        ["<b>", "s1", True, "µM", "extrapolated;unknown"],
+        ["<b>", "s1", True, "µM", "above_range;extrapolated;unknown"],
     ]
     assert len(result.to_frame(all=True)) == 9
 

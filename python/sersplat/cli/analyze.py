@@ -27,6 +27,7 @@ def analyze(
     ] = None,
     all: Annotated[bool, Option("--all", help="A row for every substance, found or not.")] = False,
     report: o.Report = None,
+    limits: o.LimitsPath = None,
     group_by: Annotated[
         str | None, Option(metavar="folder|COLUMN|re:PATTERN", help="Pool the spots of each sample into one call.")
     ] = None,
@@ -56,6 +57,7 @@ def analyze(
     from sersplat.api import train
     from sersplat.cli.deliver import deliver
     from sersplat.cluster import connected
+    from sersplat.files.limits import read_limits
     from sersplat.pipeline.method import Method
 
     if bool(library) == bool(method):
@@ -67,6 +69,7 @@ def analyze(
     o.use_threads(threads)
     source = o.open_source(spectra, settings, laser, locate=group_by == "folder")
     axis = o.read_axis(axis_standard, settings, laser)
+    allowed = read_limits(limits) if limits else None
 
     def results() -> Iterator[Result]:
         """Lazy, so that an output that cannot be written is refused before any training."""
@@ -78,7 +81,13 @@ def analyze(
                     o.read_library(library, settings, laser), config=settings, axis_standard=axis, device=device
                 )
             yield from trained.stream(
-                source, group_by=group_by, dilution=dilution, assume=assumed, axis_standard=axis, scheduler=client
+                source,
+                group_by=group_by,
+                dilution=dilution,
+                assume=assumed,
+                axis_standard=axis,
+                limits=allowed,
+                scheduler=client,
             )
 
-    deliver(results(), output, report, all, o.given(spectra, library, method, config, axis_standard))
+    deliver(results(), output, report, all, o.given(spectra, library, method, config, axis_standard, limits))

@@ -46,6 +46,9 @@ AxisStandard = Annotated[
         "--axis-standard", metavar="FILE", help="Set the axis by polystyrene, silicon, acetaminophen or cyclohexane."
     ),
 ]
+LimitsPath = Annotated[
+    Path | None, Option("--limits", metavar="TABLE", help="`substance`, `limit` and `unit`, for a verdict on each.")
+]
 Report = Annotated[Path | None, Option("--report", metavar="FILE.html", help="Also write a report.")]
 
 

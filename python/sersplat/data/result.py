@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sersplat.data.explanation import Explanation, Fit
+from sersplat.data.limits import Verdicts
 from sersplat.data.spectra import Bools, Floats, Spectra, join_columns, sources_of
 from sersplat.errors import UsageError
 
@@ -26,6 +27,9 @@ NOTES = ("leftover_bands", "confused_with")
 DETAILS = ("spots_found", "spot_low", "spot_high")
 """Notes that are numbers."""
 MOST_UNSEARCHED = 100
+SURE = 0.9
+"""The probability from which a call counts as sure."""
+VERDICT_COLUMNS = ("verdict", "limit", "limit_unit", "verdict_reason")
 COLUMNS = ("sample", "substance", "present", *FIGURES[:5], "unit", FIGURES[5], "unexplained", "flags")
 
 
@@ -39,6 +43,7 @@ class Result:
         spectra: The samples as analysed, in parts; kept for `fit`, `plot` and the report.
         quantifiers: For each substance, the plugin that gave its amounts.
         warnings: Those of the run.
+        verdicts: Against the limits, if any were given.
     """
 
     samples: list[str]
@@ -60,6 +65,7 @@ class Result:
     method: Method | None = None
     quantifiers: list[str] | None = None
     warnings: tuple[str, ...] = ()
+    verdicts: Verdicts | None = None
 
     def __len__(self) -> int:
         return len(self.samples)
@@ -76,6 +82,8 @@ class Result:
             changes[key] = join_columns([getattr(part, key) for part in parts], sizes)
         changes["samples"] = [name for part in parts for name in part.samples]
         changes["spectra"] = tuple(spectra for part in parts for spectra in part.spectra)
+        if verdicts := [part.verdicts for part in parts if part.verdicts]:
+            changes["verdicts"] = replace(verdicts[0], outcomes=np.concatenate([each.outcomes for each in verdicts]))
         return replace(parts[0], shape=(sum(sizes),), **changes)
 
     @classmethod
@@ -88,7 +96,16 @@ class Result:
     @property
     def inputs(self) -> tuple[Path, ...]:
         """The files and folders that were read to make it."""
-        return (*sources_of(self.spectra), *(self.method.inputs if self.method else ()))
+        limits = [self.verdicts.limits.source] if self.verdicts and self.verdicts.limits.source else []
+        return (*sources_of(self.spectra), *(self.method.inputs if self.method else ()), *limits)
+
+    @property
+    def verdict(self) -> NDArray[Any]:
+        """(N, K): `pass`, `fail` or `inconclusive`, and empty for a substance without a limit."""
+        words = np.full((len(self), len(self.substances) + 1), "", dtype=object)
+        if self.verdicts:
+            words[:, self.verdicts.places] = self.verdicts.words
+        return words[:, :-1]
 
     @property
     def unsearched(self) -> Bools:
@@ -102,12 +119,15 @@ class Result:
         return self.present | (self.amount_low > 0)
 
     def columns(self, all: bool = False) -> dict[str, NDArray[Any]]:
-        """The table: a row per sample and substance found or not looked for, or with `all` for every one."""
+        """The table: a row per sample and substance found, limited or not looked for, or with `all` for every one."""
         unsearched = self.unsearched
         # Too many to list are flagged on the sample's other rows.
         unlisted = (unsearched.sum(axis=1) > MOST_UNSEARCHED) & (not all)
         shown = np.ones_like(self.present) if all else self.reported | (unsearched & ~unlisted[:, None])
-        # One more column stands for "no substance", so that a sample with none keeps a row.
+        substances, limited = self._limited()
+        # Further columns stand for the limits that the library lacks, and for "no substance", so that a sample with
+        # none keeps a row.
+        shown = np.pad(shown, ((0, 0), (0, len(substances) - len(self.substances)))) | (limited >= 0)
         rows, columns = np.nonzero(np.column_stack([shown, ~shown.any(axis=1)]))
         named = columns < len(self.substances)
         cells = rows, np.where(named, columns, 0)
@@ -117,7 +137,7 @@ class Result:
 
         table = {key: pick(getattr(self, key), np.nan) for key in (*FIGURES, "unexplained")}
         table["sample"] = np.array(self.samples, dtype=object)[rows]
-        table["substance"] = np.array([*self.substances, ""], dtype=object)[columns]
+        table["substance"] = np.array([*substances, ""], dtype=object)[columns]
         table["present"] = pick(self.present, False)
         counted = np.where(np.isnan(table["amount"]), -1, columns)
         table["unit"] = np.array([*self.units, ""], dtype=object)[counted]
@@ -125,10 +145,21 @@ class Result:
         flags["out_of_range"] = flags.get("out_of_range", False) | unlisted[rows]
         table["flags"] = joined_flags(flags, len(rows))
         table = {key: table[key] for key in COLUMNS}
+        if self.verdicts:
+            table |= _verdict_columns(self.verdicts, rows, limited[columns])
         table |= {key: pick(note, np.nan if note.dtype.kind == "f" else "") for key, note in self.notes.items()}
         if self.quantifiers:
             table["quantifier"] = np.array([*self.quantifiers, ""], dtype=object)[counted]
         return table | {f"sample_{key}" if key in table else key: v[rows] for key, v in self.metadata.items()}
+
+    def _limited(self) -> tuple[list[str], NDArray[np.intp]]:
+        """The substances, followed by those that have only a limit, and for each the number of its limit or -1."""
+        if not self.verdicts:
+            return self.substances, np.full(len(self.substances), -1)
+        places, lacking = self.verdicts.places, np.flatnonzero(self.verdicts.places < 0)
+        limited = np.full(len(self.substances) + 1, -1)
+        limited[places] = np.arange(len(places))
+        return [*self.substances, *(self.verdicts.limits.substances[k] for k in lacking)], np.r_[limited[:-1], lacking]
 
     def to_frame(self, all: bool = False) -> pd.DataFrame:
         import pandas as pd
@@ -179,6 +210,12 @@ class Result:
         from sersplat.report.notebook import result_html
 
         return result_html(self)
+
+
+def _verdict_columns(verdicts: Verdicts, rows: NDArray[np.intp], limited: NDArray[np.intp]) -> dict[str, NDArray[Any]]:
+    words, reasons = (np.where(limited < 0, "", texts[rows, limited]) for texts in (verdicts.words, verdicts.reasons))
+    values, units = np.r_[verdicts.limits.values, np.nan], np.array([*verdicts.limits.units, ""], dtype=object)
+    return dict(zip(VERDICT_COLUMNS, (words, values[limited], units[limited], reasons), strict=True))
 
 
 def place_of(name: str, names: list[str], what: str) -> int:

@@ -7,12 +7,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from sersplat.data.result import COLUMNS, DETAILS, FIGURES, NOTES, Result
+from sersplat.data.limits import FAIL, PASS, REASONS, Limits, Verdicts
+from sersplat.data.result import COLUMNS, DETAILS, FIGURES, NOTES, VERDICT_COLUMNS, Result
 from sersplat.errors import InputError
 from sersplat.files.tables import TEXT_COLUMNS, column_key, read_table, write_table
 
-TEXTS = (*TEXT_COLUMNS, *NOTES, "quantifier")
-OWN = (*COLUMNS, *NOTES, *DETAILS, "quantifier")
+TEXTS = (*TEXT_COLUMNS, *NOTES, "quantifier", "verdict", "limit_unit", "verdict_reason")
+OWN = (*COLUMNS, *NOTES, *DETAILS, "quantifier", *VERDICT_COLUMNS)
 
 
 def save_result(result: Result, path: str | PathLike[str], all: bool) -> None:
@@ -55,6 +56,14 @@ def read_result(path: str | PathLike[str]) -> Result:
         stated = {name: cell for name, cell in zip(text["substance"], text[key], strict=True) if cell}
         return [stated.get(name, "") for name in substances]
 
+    verdicts = None
+    if "verdict" in table and (judged := text["verdict"] != "").any():
+        places, heads = np.unique(columns[judged], return_index=True)
+        names, units = (text[key][judged][heads].tolist() for key in ("substance", "limit_unit"))
+        limits = Limits(names, _numbers(table, "limit", path)[judged][heads].tolist(), units)
+        codes = {text: code for code, text in enumerate([PASS, FAIL, *REASONS.values()])}
+        said = [codes.get(a, codes.get(b, 2)) for a, b in zip(text["verdict"], text["verdict_reason"], strict=True)]
+        verdicts = Verdicts(limits, places, grid(np.array(said, np.int8), 2)[:, places])
     raised = {cell: set(cell.split(";")) - {""} for cell in set(text["flags"])}
     flags = {flag: [flag in raised[cell] for cell in text["flags"]] for flag in set().union(*raised.values())}
     figures: dict[str, Any] = {key: grid(_numbers(table, key, path), np.nan)[:, :-1] for key in FIGURES}
@@ -69,6 +78,7 @@ def read_result(path: str | PathLike[str]) -> Result:
         notes={key: placed(text[key], "") for key in NOTES if key in table}
         | {key: placed(_numbers(table, key, path), np.nan) for key in DETAILS if key in table},
         metadata={key: column[first] for key, column in table.items() if key not in OWN},
+        verdicts=verdicts,
         **figures,
     )
 

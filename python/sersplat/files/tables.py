@@ -12,6 +12,7 @@ from sersplat.files import table_readers, table_writers
 from sersplat.files.atomic import atomic_path
 from sersplat.files.folders import AnyPath
 from sersplat.files.layout.labels import words
+from sersplat.files.layout.named import read_columns, separator_of
 from sersplat.files.spool import Columns
 
 _FORMATS = {
@@ -57,6 +58,16 @@ def read_table(path: AnyPath, text: Collection[str] = TEXT_COLUMNS) -> dict[str,
     except Exception as error:  # each library has its own errors for a damaged file
         raise InputError(f"{path}: not a readable {suffix} table ({error}): write it again") from None
     return {name: _texts(cells) if column_key(name) in text else _typed(cells) for name, cells in columns.items()}
+
+
+def read_cells(path: AnyPath) -> tuple[dict[str, list[str]], str]:
+    """A table that a person made, as columns of text, and the separator that hints at its decimal mark."""
+    if Path(path).suffix.lower() not in (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".parquet", ".json"):
+        return read_columns(path), separator_of(path)
+    columns = read_table(path).items()
+    return {
+        label: ["" if cell is None or cell != cell else str(cell) for cell in cells] for label, cells in columns
+    }, ","
 
 
 def column_key(label: str) -> str:

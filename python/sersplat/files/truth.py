@@ -1,7 +1,6 @@
 """Tables of what samples are known to hold."""
 
 import re
-from pathlib import Path
 
 import numpy as np
 
@@ -12,12 +11,11 @@ from sersplat.errors import InputError
 from sersplat.events import warn
 from sersplat.files.folders import AnyPath
 from sersplat.files.layout.labels import are_words, key_of, split_quantity, split_unit
-from sersplat.files.layout.named import read_columns, separator_of
+from sersplat.files.tables import read_cells
 from sersplat.units import unit_factor
 
 Columns = dict[str, list[str]]
 
-_OTHER_FORMATS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".parquet", ".json")
 _ANSWERS = dict.fromkeys(["true", "yes", "y", "present", "x", "+", "wahr", "vrai"], "1")
 _ANSWERS |= dict.fromkeys(["false", "no", "n", "absent", "n.d.", "nd", "", "-", "–", "falsch", "faux"], "0")
 # Brackets in a name, as in iron(III) or poly(styrene), are no unit.
@@ -33,17 +31,9 @@ def read_truth(path: AnyPath) -> Truth:
     An empty cell is none of the substance. The unit may stand in a column `unit`, the labels or the cells.
     """
     try:
-        if Path(path).suffix.lower() not in _OTHER_FORMATS:
-            return _truth(read_columns(path), separator_of(path))
-        from sersplat.files.tables import read_table
-
-        return _truth({label: [_text(cell) for cell in cells] for label, cells in read_table(path).items()}, ",")
+        return _truth(*read_cells(path))
     except InputError as error:
         raise InputError(str(error) if str(error).startswith(str(path)) else f"{path}: {error}") from None
-
-
-def _text(cell: object) -> str:
-    return "" if cell is None or cell != cell else str(cell)
 
 
 def _truth(columns: Columns, separator: str) -> Truth:

@@ -13,7 +13,7 @@ from sersplat.events import warn
 from sersplat.pipeline.identity import Identity, merged
 from sersplat.pipeline.plan import Plan
 
-REMARKS = ("extrapolated", "below_loq", "competition", "inferred")
+REMARKS = ("extrapolated", "above_range", "below_loq", "competition", "inferred")
 """Flags that speak of an amount, and go with it."""
 
 

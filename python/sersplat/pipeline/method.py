@@ -16,16 +16,19 @@ from sersplat.condition.acquisition import Assumed, assume
 from sersplat.condition.axis import AxisCorrection
 from sersplat.data.explanation import Explanation, Fit
 from sersplat.data.library import Library
+from sersplat.data.limits import Limits
 from sersplat.data.mixtures import Mixtures
 from sersplat.data.result import Result
 from sersplat.data.spectra import Bools, Spectra, sources_of
 from sersplat.errors import InputError, SersplatError, UsageError
 from sersplat.events import Unreadable, emit, warn, warnings_overheard
+from sersplat.files.limits import read_limits
 from sersplat.pipeline.checks import Checks
 from sersplat.pipeline.inputs import Reading, Samples, as_axis, as_chunks
 from sersplat.pipeline.judging import judge
 from sersplat.pipeline.plan import Plan
 from sersplat.pipeline.settings import Settings
+from sersplat.pipeline.verdicts import check_limits, with_verdicts
 from sersplat.plugin.kinds import Decision, Model, Quantifier, Simulator
 
 CHUNK_VALUES = 1 << 21
@@ -169,6 +172,7 @@ class Method:
         dilution: float | None = None,
         assume: Assumed | None = None,
         axis_standard: Samples | AxisCorrection | None = None,
+        limits: Limits | str | PathLike[str] | None = None,
         scheduler: Any = None,
     ) -> Iterator[Result]:
         """A result for each chunk, so that memory does not grow with the input.
@@ -180,10 +184,14 @@ class Method:
             assume: Settings such as `{"exposure": "5 s"}`, for samples and references that do not state them.
             axis_standard: Polystyrene, silicon, acetaminophen or cyclohexane, measured with the samples. It sets
                 their axis, in place of the one that the method was trained with.
+            limits: Upper limits, or their table, for a verdict on each.
             scheduler: A Dask cluster to work on: its address, or a client or cluster object.
         """
         if dilution is not None and not 0 < dilution < np.inf:
             raise UsageError(f"dilution must be a factor above 0, not {dilution!r}")
+        if limits is not None:
+            limits = limits if isinstance(limits, Limits) else read_limits(limits)
+            check_limits(limits, self.substances)
         method = self._assuming(assume) if assume else self
         if axis_standard is not None:
             method = replace(method, axis=as_axis(axis_standard))
@@ -201,7 +209,7 @@ class Method:
             results = (
                 replace(group, method=method) for group in pooled(method.plan, self.substances, results, group_by)
             )
-        return results
+        return map(partial(with_verdicts, limits=limits), results) if limits else results
 
     def judge(self, spectra: Spectra) -> Result:
         """One chunk: the part of the work that a cluster's workers do."""

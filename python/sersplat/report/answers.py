@@ -8,11 +8,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from sersplat.data.result import FIGURES, Result
+from sersplat.data.result import FIGURES, SURE, Result
 from sersplat.data.spectra import Bools
 from sersplat.report import wording
 
-SURE = 0.9
 SMALL_LIBRARY = 8
 MOST_ABSENT = 8
 DOUBT = f"found with a probability under {SURE:g}, or not found with one over {1 - SURE:.1f}"

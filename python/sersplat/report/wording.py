@@ -19,6 +19,7 @@ FLAGS = {
     "unlike_standards": "The spectrum is unlike any of the standards, so its amounts may be off by more than stated.",
     "inferred": "Too weak to be identified in this spectrum. The calibration alone shows that it is there.",
     "extrapolated": "The amount lies outside the range of the references or standards, so it is less sure.",
+    "above_range": "The amount is above the highest calibrant, where the response may level off. Dilute the sample.",
     "below_loq": "The amount is under the limit of quantitation, ten standard deviations. Go by the interval.",
     "competition": "Other substances compete with this one for the surface, which widens its interval.",
     "amounts_withheld": "No amounts are given, because the sample is not on the same scale as the references.",

@@ -91,5 +91,6 @@ class Curves:
         amount, rivalry = invert(signal, least), np.where(crowded, np.exp(Z * COMPETITION), 1.0)
         low = invert((signal - np.hypot(Z * error, signal * -np.expm1(-Z * scatter))).clip(0), least) / rivalry
         high = invert(signal + np.hypot(Z * error, signal * np.expm1(Z * scatter)), 0.0) * rivalry
-        flags = {"extrapolated": (amount > 1.1 * highest) | (amount < 0.9 * lowest), "competition": crowded}
+        above = amount > 1.1 * highest
+        flags = {"extrapolated": above | (amount < 0.9 * lowest), "above_range": above, "competition": crowded}
         return Estimates(amount, low, np.fmax(high, amount), invert(limit, least) * rivalry, flags)

@@ -129,6 +129,7 @@ class Learnt:
             amount *= total / np.nansum(amount, axis=1, keepdims=True).clip(0.01 * total)
         flags = {
             "extrapolated": above | (amount < (1 - OUTSIDE) * self.lowest),
+            "above_range": above & (not total),
             "below_loq": amount < self.intervals.quantitation_limit * noise,
             "unlike_standards": unlike,
         }
