@@ -18,7 +18,7 @@ LAYERS = [
     {"files", "references"},
     {"reading"},
     {"pipeline"},
-    {"cluster", "demo", "evaluation"},
+    {"cluster", "demo", "evaluation", "learn"},
     {"api", "library_checks", "report"},
     {"watching"},
     {"app"},

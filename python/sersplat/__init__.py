@@ -5,9 +5,11 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from sersplat.api import analyze as analyze
+    from sersplat.api import discover as discover
     from sersplat.api import preprocess as preprocess
     from sersplat.api import simulate as simulate
     from sersplat.api import train as train
+    from sersplat.data.discovery import Discovery as Discovery
     from sersplat.data.library import Library as Library
     from sersplat.data.limits import Limits as Limits
     from sersplat.data.mixtures import Mixtures as Mixtures
@@ -29,6 +31,7 @@ if TYPE_CHECKING:
 
 # Imported on first use, so that `sersplat --help` loads nothing that it does not need.
 _HOMES = {
+    "Discovery": "data.discovery",
     "Library": "data.library",
     "Limits": "data.limits",
     "Method": "pipeline.method",
@@ -39,6 +42,7 @@ _HOMES = {
     "Truth": "data.mixtures",
     "analyze": "api",
     "check_library": "library_checks",
+    "discover": "api",
     "estimate_library": "pipeline.estimate",
     "evaluate": "evaluation",
     "listening": "events",

@@ -9,15 +9,19 @@ import numpy as np
 from sersplat.cluster import connected
 from sersplat.condition.acquisition import Assumed
 from sersplat.condition.axis import AxisCorrection
+from sersplat.data.discovery import Discovery
 from sersplat.data.library import Library
 from sersplat.data.limits import Limits
 from sersplat.data.mixtures import FilePath, Mixtures
 from sersplat.data.result import Result
 from sersplat.data.spectra import Floats, PluginOptions, Spectra
 from sersplat.errors import InputError, UsageError
+from sersplat.learn.replay import Run
+from sersplat.learn.resolve import MOST_COMPONENTS
+from sersplat.learn.training import discovered, learnt_method, plain_method
 from sersplat.pipeline.chain import Preprocessing
 from sersplat.pipeline.inputs import Samples, as_axis, as_chunks, as_library
-from sersplat.pipeline.method import Method, Recipe
+from sersplat.pipeline.method import Method, Recipe, collected
 from sersplat.pipeline.plan import check_device
 from sersplat.pipeline.settings import Settings
 from sersplat.pipeline.training import train_method, train_simulator
@@ -33,6 +37,7 @@ def train(
     standards: Mixtures | None = None,
     validation: Mixtures | None = None,
     axis_standard: Samples | AxisCorrection | None = None,
+    samples: Samples | None = None,
     seed: int | None = None,
     audit: bool | str | None = None,
     device: str = "auto",
@@ -48,6 +53,7 @@ def train(
         validation: Known mixtures on which a network's checkpoint is chosen.
         axis_standard: Polystyrene, silicon, acetaminophen or cyclohexane, as the samples' instrument gives it. It
             sets the axis of the known mixtures and of every sample, and not that of the references.
+        samples: A run to learn from: its axis offset, and the components that the library lacks.
         audit: The model that checks the calls of any other: by default `unmix`, and none if false.
         device: `auto`, `cpu` or `cuda`.
         cache: Whether a slow training is kept, reused and resumed.
@@ -58,12 +64,35 @@ def train(
         standards, validation = (
             known and replace(known, spectra=axis(known.spectra)) for known in (standards, validation)
         )
-    return replace(train_method(Recipe(as_library(library), settings, standards, validation), device, cache), axis=axis)
+    recipe = Recipe(as_library(library), settings, standards, validation)
+    if samples is None:
+        return replace(train_method(recipe, device, cache), axis=axis)
+    chunks = as_chunks(samples)
+    return replace(learnt_method(map(axis, chunks) if axis else chunks, recipe, device, cache), axis=axis)
 
 
-def analyze(
+def discover(samples: Samples, library: Library | Samples | None = None, *, components: int | None = None) -> Discovery:
+    """The components that recur in a run and are not in the library; with no library, all of them.
+
+    `components` fixes their number, in place of letting the run decide.
+    """
+    if components is not None and not (isinstance(components, int | np.integer) and 1 <= components <= MOST_COMPONENTS):
+        raise UsageError(f"the number of components must be 1 to {MOST_COMPONENTS}, not {components!r}")
+    recipe = Recipe(as_library(library), Settings())
+    return discovered(as_chunks(samples), recipe, plain_method(recipe, "auto"), components)
+
+
+def analyze(samples: Samples, library: Library | Samples | None = None, plugins: Chain = (), **how: Any) -> Result:
+    """Learn from the run, train, and analyse it. With no library, the run is resolved by itself.
+
+    Further arguments are those of `stream`.
+    """
+    return collected(stream(samples, library, plugins, **how), None if how.get("group_by") else samples)
+
+
+def stream(
     samples: Samples,
-    library: Library | Samples | None,
+    library: Library | Samples | None = None,
     plugins: Chain = (),
     *,
     group_by: str | None = None,
@@ -72,13 +101,19 @@ def analyze(
     limits: Limits | FilePath | None = None,
     scheduler: Any = None,
     **training: Any,
-) -> Result:
-    """`train`, which takes the further arguments, and then `Method.analyze`."""
+) -> Iterator[Result]:
+    """As `analyze`, a result for each chunk. The arguments are those of `Method.stream` and of `train`."""
     with connected(scheduler) as client:
+<<<<<<< HEAD
         method = train(library, plugins, **training)
         return method.analyze(
             samples, group_by=group_by, dilution=dilution, assume=assume, limits=limits, scheduler=client
         )
+=======
+        run = Run(samples, locate=group_by == "folder")
+        method = train(library, plugins, samples=run.first(), **training)
+        yield from method.stream(run.samples(), group_by=group_by, dilution=dilution, assume=assume, scheduler=client)
+>>>>>>> 80f381c (Learn from the run what the library lacks, and add sersplat discover)
 
 
 def preprocess(samples: Samples, plugins: Chain, *, options: PluginOptions | None = None) -> Spectra:

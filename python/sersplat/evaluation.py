@@ -1,5 +1,6 @@
 """A result against the truth."""
 
+import re
 from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
@@ -7,6 +8,7 @@ from os import PathLike
 
 import numpy as np
 
+from sersplat.data.discovery import UNKNOWN
 from sersplat.data.library import BLANK, name_key
 from sersplat.data.mixtures import Mixtures, Truth
 from sersplat.data.result import Result
@@ -134,6 +136,9 @@ def evaluate(result: Result | str | PathLike[str], truth: Truth | Mixtures | str
         from sersplat.files.truth import read_truth
 
         truth = read_truth(truth)
+    # A truth cannot be expected to list what was recovered from the run.
+    recovered = {name for name in result.substances if re.fullmatch(UNKNOWN, name)} - set(truth.substances)
+    result = result.without(recovered) if recovered else result
     known = truth.rows(result.samples)
     if (left := len(truth.samples) - len(result)) > 0:
         warn(f"{left} samples of the truth are not in the result, and are not counted")

@@ -67,7 +67,7 @@ def test_plugins_lists_kinds_and_options(run):
         ("analyze far.csv -l library.csv", 1, "no spectral range in common"),
         ("analyze samples.csv -l empty.csv", 1, "empty.csv"),
         ("analyze samples.csv -m library.csv", 1, "not a method"),
-        ("analyze samples.csv", 2, "--library"),
+        ("analyze samples.csv --library library.csv --method m.sersplat", 2, "--library"),
         ("analyze samples.csv -l library.csv -p nothing", 2, "no plugin is called"),
         ("analyze samples.csv -l library.csv --set unmix.nothing=1", 2, "no option"),
         ("analyze samples.csv -l library.csv --set unmix", 2, "PLUGIN.OPTION=VALUE"),

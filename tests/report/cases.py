@@ -27,7 +27,7 @@ def centre(place):
 class KnownMethod:
     """Each substance is one band on a flat background."""
 
-    inputs = ()
+    inputs, learnt = (), None
 
     def __init__(self, substances, network=False):
         self.substances, self.network = substances, network

@@ -6,7 +6,23 @@ from typing import Annotated
 
 import typer
 
+<<<<<<< HEAD
 from sersplat.cli import analyze, browser, convert, demo, evaluate, library, plugins, preprocess, simulate, train, watch
+=======
+from sersplat.cli import (
+    analyze,
+    convert,
+    demo,
+    discover,
+    evaluate,
+    library,
+    plugins,
+    preprocess,
+    simulate,
+    train,
+    watch,
+)
+>>>>>>> 80f381c (Learn from the run what the library lacks, and add sersplat discover)
 from sersplat.cli.interrupt import interruptible
 from sersplat.cli.messages import Messages, say
 from sersplat.errors import SersplatError, UsageError
@@ -23,6 +39,7 @@ app = typer.Typer(
 )
 for command in (
     analyze.analyze,
+    discover.discover,
     train.train,
     evaluate.evaluate,
     watch.watch,

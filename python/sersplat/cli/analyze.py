@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
@@ -47,6 +47,9 @@ def analyze(
 ) -> None:
     """Say what is in each sample.
 
+    With --library it first learns from the run what the library lacks; with neither that nor --method it resolves
+    the run by itself. With --method each sample is judged alone.
+
     \b
     Examples:
       sersplat analyze samples.csv --library library.csv
@@ -54,13 +57,13 @@ def analyze(
       sersplat analyze map.wdf --method pesticides.sersplat --output result.parquet
       sersplat analyze samples.csv --library library.csv --plugin two_stage
     """
-    from sersplat.api import train
+    from sersplat.api import stream
     from sersplat.cli.deliver import deliver
     from sersplat.cluster import connected
     from sersplat.files.limits import read_limits
     from sersplat.pipeline.method import Method
 
-    if bool(library) == bool(method):
+    if library and method:
         raise UsageError("give either --library PATH or --method FILE")
     settings = o.read_settings(plugin, config, assignments, seed)
     if method and (not settings.only_readers or seed is not None):
@@ -73,6 +76,7 @@ def analyze(
 
     def results() -> Iterator[Result]:
         """Lazy, so that an output that cannot be written is refused before any training."""
+<<<<<<< HEAD
         with connected(scheduler) as client:
             if method:
                 trained = Method.load(method, device)
@@ -89,5 +93,14 @@ def analyze(
                 limits=allowed,
                 scheduler=client,
             )
+=======
+        how: dict[str, Any] = {"group_by": group_by, "dilution": dilution, "assume": assumed, "axis_standard": axis}
+        if method:
+            with connected(scheduler) as client:
+                yield from Method.load(method, device).stream(source, scheduler=client, **how)
+        else:
+            references = o.read_library(library, settings, laser)
+            yield from stream(source, references, config=settings, device=device, scheduler=scheduler, **how)
+>>>>>>> 80f381c (Learn from the run what the library lacks, and add sersplat discover)
 
     deliver(results(), output, report, all, o.given(spectra, library, method, config, axis_standard, limits))

@@ -61,6 +61,8 @@ def _write(chunks: Iterable[Result], output: Path, all: bool, inputs: Sequence[P
 
     tally = Tally()
     write_table(output, (result.columns(all) for result in _passed_to(tally.add, chunks)), inputs)
+    if tally.learnt and (count := len(tally.learnt.components)):
+        say("note", f"recovered {counted(count, 'component')} from the run: --report shows their spectra")
     flags = ", ".join(f"{tally.flags[flag]:,} {flag}" for flag in by_gravity(tally.flags))
     say("note", f"wrote {counted(tally.samples, 'sample')} to {output}" + (f" (flags: {flags})" if flags else ""))
 

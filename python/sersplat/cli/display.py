@@ -18,6 +18,7 @@ from sersplat.report import wording
 from sersplat.report.wording import Table
 
 if TYPE_CHECKING:
+    from sersplat.data.discovery import Discovery
     from sersplat.data.result import Result
     from sersplat.evaluation import Evaluation
     from sersplat.report.answers import Answer, Finding
@@ -64,9 +65,21 @@ def show_results(results: Iterable[Result], all: bool) -> None:
     else:
         _show(tally.substance_table(MOST_LISTED)._replace(title=""))
         _show_answers("The first samples that are flagged or uncertain", notable, all=False)
+    show_learnt(tally.learnt)
     _show(tally.flag_table())
     if len(first) < tally.samples:
         _say("\nThis is a summary: --output FILE.csv writes a row for every sample.")
+
+
+def show_learnt(found: Discovery | None, always: bool = False) -> None:
+    """Unless `always`, only if it changed the analysis."""
+    from sersplat.report import learnt
+
+    if found and (always or found.components or found.correction):
+        if always:
+            _say(learnt.headline(found), "bold")
+        _show(learnt.component_table(found))
+        _say("\n" + " ".join(learnt.remarks(found)))
 
 
 def show_evaluation(evaluation: Evaluation) -> None:

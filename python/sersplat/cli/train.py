@@ -26,6 +26,9 @@ def train(
     ] = None,
     truth: Annotated[Path | None, Option(metavar="TABLE", help="What is in each validation sample.")] = None,
     axis_standard: o.AxisStandard = None,
+    samples: Annotated[
+        list[Path] | None, Option(metavar="SPECTRA", help="A run to learn from: its axis, and what the library lacks.")
+    ] = None,
     laser: o.Laser = None,
     seed: o.Seed = None,
     device: o.Device = "auto",
@@ -39,18 +42,18 @@ def train(
       sersplat train --library library.csv --standards standards.csv --amounts amounts.csv --output m.sersplat
     """
     from sersplat import api
+    from sersplat.cli.display import show_learnt
     from sersplat.files.atomic import atomic_path
     from sersplat.pipeline.method_file import load_method, method_bytes, with_checks
 
-    if method and any(
-        [library, standards, amounts, validation, truth, axis_standard, plugin, config, assignments, seed is not None]
-    ):
+    files = [library, standards, amounts, validation, truth, samples, axis_standard, config]
+    if method and any([*files, plugin, assignments, seed is not None]):
         raise UsageError("--method refits a method from what it holds: give nothing else but --output")
-    if not (library or standards or method):
-        raise UsageError("give --library PATH, or --standards SPECTRA with --amounts TABLE")
+    if not (library or standards or samples or method):
+        raise UsageError("give --library PATH, --samples SPECTRA, or --standards SPECTRA with --amounts TABLE")
     settings = o.read_settings(plugin, config, assignments, seed)
     o.use_threads(threads)
-    inputs = o.given(library, method, config, standards, amounts, validation, truth, axis_standard)
+    inputs = o.given(library, method, config, standards, amounts, validation, truth, samples, axis_standard)
     with atomic_path(output, inputs) as temporary:
         if method:
             trained = load_method(method, device).refit(device)
@@ -61,7 +64,9 @@ def train(
                 standards=o.read_known(standards, amounts, "--standards and --amounts", settings, laser),
                 validation=o.read_known(validation, truth, "--validation and --truth", settings, laser),
                 axis_standard=o.read_axis(axis_standard, settings, laser),
+                samples=o.open_source(samples, settings, laser) if samples else None,
                 device=device,
             )
         temporary.write_bytes(method_bytes(with_checks(trained)))
+    show_learnt(trained.learnt, always=True)
     say("note", f"wrote a method for {len(trained.substances):,} substance(s) to {output}")

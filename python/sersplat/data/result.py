@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from os import PathLike
 from pathlib import Path
@@ -85,6 +85,24 @@ class Result:
         if verdicts := [part.verdicts for part in parts if part.verdicts]:
             changes["verdicts"] = replace(verdicts[0], outcomes=np.concatenate([each.outcomes for each in verdicts]))
         return replace(parts[0], shape=(sum(sizes),), **changes)
+
+    def patched(self, rows: NDArray[np.intp], other: Result) -> Result:
+        """With the answers of `other` for these of its samples."""
+        both, order = Result.concat([self, other]), np.arange(len(self))
+        order[rows] = len(self) + np.arange(len(other))
+        return replace(self, unexplained=both.unexplained[order], **both._arrays(lambda values: values[order]))
+
+    def without(self, substances: Collection[str]) -> Result:
+        """The other substances' columns."""
+        kept = [place for place, name in enumerate(self.substances) if name not in substances]
+        changes = self._arrays(lambda values: values[:, kept] if values.ndim == 2 else values)
+        for key in ("substances", "units", "quantifiers"):
+            changes[key] = (listed := vars(self)[key]) and [listed[place] for place in kept]
+        return replace(self, method=None, **changes)
+
+    def _arrays(self, changed: Callable[[NDArray[Any]], NDArray[Any]]) -> dict[str, Any]:
+        arrays: dict[str, Any] = {key: changed(getattr(self, key)) for key in ("present", *FIGURES)}
+        return arrays | {key: {name: changed(v) for name, v in vars(self)[key].items()} for key in ("flags", "notes")}
 
     @classmethod
     def read(cls, path: str | PathLike[str]) -> Result:

@@ -25,6 +25,7 @@ class Conditioning:
     Attributes:
         named: The preprocessors that the user named.
         library: The references whose sharp bands the despiker must leave.
+        offset: How far the samples' axis reads above the references', in cm⁻¹.
     """
 
     despike: Choice
@@ -32,6 +33,7 @@ class Conditioning:
     library: Library
     acquisition: Acquisition = field(default_factory=Acquisition)
     scale: Scale = field(default_factory=Scale)
+    offset: float = 0.0
 
     @property
     def choices(self) -> list[Choice]:
@@ -42,7 +44,11 @@ class Conditioning:
 
     def measured(self, spectra: Spectra) -> Spectra:
         """With damage masked, and as if taken at the calibrants' settings."""
-        return self.acquisition.scaled(screen(spectra))
+        return self.acquisition.scaled(self.screened(spectra))
+
+    def screened(self, spectra: Spectra) -> Spectra:
+        """With damage masked, on the references' axis."""
+        return screen(spectra.replace(shifts=spectra.shifts - self.offset) if self.offset else spectra)
 
     def cleaned(self, spectra: Spectra) -> Spectra:
         return self.named(self.despiked(spectra))

@@ -4,7 +4,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from sersplat.condition.damage import screen
 from sersplat.condition.noise import featureless
 from sersplat.data.result import Result
 from sersplat.data.spectra import Floats, Spectra
@@ -15,13 +14,14 @@ from sersplat.pipeline.plan import Plan
 
 def judge(plan: Plan, substances: list[str], spectra: Spectra, known: Floats | None = None) -> Result:
     """`known` is as in `identify`."""
-    conditioning, given = plan.conditioning, screen(spectra)
+    conditioning, given = plan.conditioning, plan.conditioning.screened(spectra)
     scaled = conditioning.acquisition.scaled(given)
     despiked = conditioning.despiked(scaled)
     seen = conditioning.named(despiked)
     identity = identify(plan, seen, len(substances), known=known)
     if not conditioning.scale.dark_blanks:
         identity = _with_noise_as_no_signal(identity, despiked)
+    identity = _with_unknowns(identity, plan.unknowns)
     present, evidence = identity.present, identity.evidence
     amounts = amounts_for(plan, identity, given, scaled, seen)
     dead = evidence.flags["no_signal"][:, None]
@@ -58,6 +58,18 @@ def judge(plan: Plan, substances: list[str], spectra: Spectra, known: Floats | N
         spectra=(spectra,),
         quantifiers=amounts.by if amounts else None,
     )
+
+
+def _with_unknowns(identity: Identity, unknowns: dict[int, str]) -> Identity:
+    """A component that was recovered from a run is still something that the library lacks."""
+    if not unknowns:
+        return identity
+    evidence, held = identity.evidence, identity.present[:, list(unknowns)]
+    bands = evidence.notes.get("leftover_bands", np.full(len(held), "", dtype=object))
+    own = np.array([*unknowns.values()], dtype=object)[held.argmax(axis=1)]
+    notes = evidence.notes | {"leftover_bands": np.where(held.any(axis=1) & (bands == ""), own, bands)}
+    flags = merged(evidence.flags, {"unknown": np.any(held, axis=1)})
+    return replace(identity, evidence=replace(evidence, flags=flags, notes=notes))
 
 
 def _with_noise_as_no_signal(identity: Identity, spectra: Spectra) -> Identity:

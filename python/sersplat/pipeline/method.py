@@ -14,6 +14,7 @@ import numpy as np
 
 from sersplat.condition.acquisition import Assumed, assume
 from sersplat.condition.axis import AxisCorrection
+from sersplat.data.discovery import Discovery
 from sersplat.data.explanation import Explanation, Fit
 from sersplat.data.library import Library
 from sersplat.data.limits import Limits
@@ -43,6 +44,7 @@ class Recipe:
     settings: Settings
     standards: Mixtures | None = None
     validation: Mixtures | None = None
+    learnt: Discovery | None = None
 
 
 @dataclass(frozen=True, repr=False)
@@ -50,7 +52,7 @@ class Method:
     """Made by `sersplat.train` or `Method.load`.
 
     Attributes:
-        library: The references as they were given, and any that were estimated.
+        library: The references as they were given, and any that were estimated or recovered.
         recipe: None for a method whose file does not hold all that it was made from.
         notices: What training warned of. Loading the method warns of it again.
         checks: Those of its file.
@@ -71,6 +73,20 @@ class Method:
         return self.library.substances
 
     @property
+    def learnt(self) -> Discovery | None:
+        """What a run taught it, if it was given one."""
+        return self.recipe.learnt if self.recipe else None
+
+    def knowing(self, learnt: Discovery) -> Method:
+        """With the run's axis corrected and its components flagged. They are in the library already."""
+        assert self.recipe
+        places = self.library.places([each.name for each in learnt.components])
+        bands = (";".join(f"{shift:.0f}" for shift in each.bands[:5]) for each in learnt.components)
+        conditioning = replace(self.plan.conditioning, offset=learnt.correction)
+        plan = replace(self.plan, conditioning=conditioning, unknowns=dict(zip(places, bands, strict=True)))
+        return replace(self, plan=plan, recipe=replace(self.recipe, learnt=learnt))
+
+    @property
     def model(self) -> Model:
         return self.plan.model.plugin
 
@@ -87,6 +103,7 @@ class Method:
         """The files and folders that were read to make it."""
         known = (self.recipe.standards, self.recipe.validation) if self.recipe else ()
         read = sources_of([*self.library.parts, *(mixtures.spectra for mixtures in known if mixtures)])
+        read += self.learnt.inputs if self.learnt else ()
         return (*read, *(self.axis.sources if self.axis else ()), *([self.file] if self.file else ()))
 
     @property
@@ -155,14 +172,7 @@ class Method:
 
     def analyze(self, samples: Samples, **how: Any) -> Result:
         """As `stream`, in one result."""
-        with warnings_overheard() as said:
-            parts = list(self.stream(samples, **how))
-        if not parts:
-            raise InputError("there are no spectra to analyse")
-        result = replace(Result.concat(parts), warnings=tuple(dict.fromkeys([*self.notices, *said])))
-        return (
-            replace(result, shape=samples.shape) if isinstance(samples, Spectra) and not how.get("group_by") else result
-        )
+        return collected(self.stream(samples, **how), None if how.get("group_by") else samples)
 
     def stream(
         self,
@@ -195,6 +205,9 @@ class Method:
         method = self._assuming(assume) if assume else self
         if axis_standard is not None:
             method = replace(method, axis=as_axis(axis_standard))
+            if not self.axis:  # the standard corrects what the learnt offset stood for
+                conditioning = replace(method.plan.conditioning, offset=0.0)
+                method = replace(method, plan=replace(method.plan, conditioning=conditioning))
         chunks = partial(method._prepared, samples, group_by == "folder", dilution, assume)
         results: Iterator[Result]
         if scheduler is None:
@@ -275,3 +288,14 @@ class Method:
     def __repr__(self) -> str:
         model, decision = self.plan.model.choice.name, self.plan.decision.choice.name
         return f"<Method: {model}, {decision}, {len(self.substances):,} substances>"
+
+
+def collected(results: Iterable[Result], samples: Samples | None) -> Result:
+    """The chunks in one result, with the warnings on the way, and in the shape of the `samples` if they have one."""
+    with warnings_overheard() as said:
+        parts = list(results)
+    if not parts:
+        raise InputError("there are no spectra to analyse")
+    notices = parts[0].method.notices if parts[0].method else ()
+    result = replace(Result.concat(parts), warnings=tuple(dict.fromkeys([*notices, *said])))
+    return replace(result, shape=samples.shape) if isinstance(samples, Spectra) else result

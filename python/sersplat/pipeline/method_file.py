@@ -16,6 +16,7 @@ from pydantic_core import to_jsonable_python
 from sersplat.condition.acquisition import Acquisition
 from sersplat.condition.axis import AxisCorrection
 from sersplat.condition.scale import Scale
+from sersplat.data.discovery import Component, Discovery
 from sersplat.data.library import Library
 from sersplat.data.mixtures import Mixtures
 from sersplat.data.spectra import Spectra
@@ -82,6 +83,11 @@ def method_bytes(method: Method) -> bytes:
             for key in KNOWN
             if (known := vars(recipe)[key]) is not None
         }
+    if learnt := method.learnt:
+        components = [
+            vars(each) | {"spectrum": put(f"learnt{k}", each.spectrum)} for k, each in enumerate(learnt.components)
+        ]
+        content["learnt"] = vars(learnt) | {"components": components, "inputs": ()}
     try:
         text = json.dumps(content, default=_plain)
         header = {"format": f"sersplat {FORMAT}", "method": text, "sha256": _digest(text, tensors)}
@@ -166,7 +172,7 @@ def _rebuilt(content: dict[str, Any], tensors: Tensors, device: str) -> Method:
     )
     recipe = None
     if made := content["recipe"]:
-        known = {
+        known: dict[str, Any] = {
             key: Mixtures(
                 spectra(key, made[key]), made[key]["substances"], tensors[f"{key}/amounts"], made[key]["unit"]
             )
@@ -175,7 +181,16 @@ def _rebuilt(content: dict[str, Any], tensors: Tensors, device: str) -> Method:
         }
         recipe = Recipe(Library(*library.parts[: made["parts"]]), Settings(**made["settings"]), **known)
     checks = content["checks"] and Checks(spectra("checks", content["checks"]), tensors["checks/answers"])
-    return Method(library, plan, content["provenance"], recipe, tuple(content["notices"]), checks)
+    method = Method(library, plan, content["provenance"], recipe, tuple(content["notices"]), checks)
+    if not (learnt := content.get("learnt")):
+        return method
+    components = [
+        Component(
+            **each | {"spectrum": spectra(f"learnt{k}", each["spectrum"]), "nearest": [*map(tuple, each["nearest"])]}
+        )
+        for k, each in enumerate(learnt["components"])
+    ]
+    return method.knowing(Discovery(**learnt | {"components": components, "inputs": ()}))
 
 
 def _choice(stored: dict[str, Any]) -> Choice:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from sersplat.data.library import Library
@@ -54,6 +54,7 @@ class Plan:
     Attributes:
         auditor: A second model, which checks the first one's calls and fills in what it leaves out.
         quantifier_named: Whether the user chose the quantifier, which then overrules a model's own amounts.
+        unknowns: The places of the substances that were recovered from a run, each with its bands as text.
     """
 
     conditioning: Conditioning
@@ -63,6 +64,7 @@ class Plan:
     quantifier: Stage
     quantifier_named: bool
     simulators: tuple[Stage, ...]
+    unknowns: dict[Any, str] = field(default_factory=dict)
 
     @classmethod
     def of(cls, settings: Settings, library: Library) -> Plan:

@@ -38,7 +38,8 @@ BLANK_CALIBRANTS = 60
 def train_method(recipe: Recipe, device: str = "auto", cached: bool = True) -> Method:
     with warnings_overheard() as said:
         method = _trained(recipe, device, cached)
-    return replace(method, notices=tuple(said))
+    method = replace(method, notices=tuple(said))
+    return method.knowing(recipe.learnt) if recipe.learnt else method
 
 
 def _trained(recipe: Recipe, device: str, cached: bool) -> Method:
@@ -50,12 +51,14 @@ def _trained(recipe: Recipe, device: str, cached: bool) -> Method:
         "standards": standards and content_hash([standards.spectra], standards.substances, standards.amounts),
         "validation": validation and content_hash([validation.spectra], validation.substances, validation.amounts),
     }
+    recovered = recipe.learnt.library.parts if recipe.learnt else ()
+    provenance |= {"recovered": content_hash(recovered)} if recovered else {}
     references, alternatives = curated(recipe.library, standards.spectra if standards else None)
     calibrants = [screen(standards.spectra)] if standards else _calibrants(references)
     acquisition = Acquisition.of(calibrants or references.parts)
     standards, validation = (_screened(known, acquisition) for known in (standards, validation))
     given = len(references.parts)
-    references = _completed(references.map(acquisition.scaled), standards)
+    references = _completed(references.map(acquisition.scaled), standards, recovered)
     library = Library(*recipe.library.parts, *references.parts[given:]).ordered(references.substances)
     plan = Plan.of(settings, library)
     plan.check_used(settings)
@@ -128,8 +131,11 @@ def _screened(known: Mixtures | None, acquisition: Acquisition) -> Mixtures | No
     return replace(known, spectra=spectra[alive], amounts=known.amounts[alive])
 
 
-def _completed(library: Library, standards: Mixtures | None) -> Library:
+def _completed(library: Library, standards: Mixtures | None, recovered: Sequence[Spectra] = ()) -> Library:
     library = completed(library, standards) if standards else library
+    if recovered:
+        names = [*library.substances, *Library(*recovered).substances]
+        library = Library(*library.parts, *map(screen, recovered)).ordered(names)
     if not library.substances:
         raise InputError("the library holds no substance: give references with --library, or --standards and --amounts")
     return library

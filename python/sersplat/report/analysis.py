@@ -12,7 +12,7 @@ from sersplat.data.spectra import Spectra
 from sersplat.errors import InputError
 from sersplat.events import progress
 from sersplat.pipeline.method import Method
-from sersplat.report import charts, page, wording
+from sersplat.report import charts, discovery, page, wording
 from sersplat.report.answers import answers
 from sersplat.report.cards import MOST_EXPLAINED, cards
 from sersplat.report.listing import Listing
@@ -69,6 +69,7 @@ class Report:
             "failures": failures,
             "warnings": warnings,
             "listing": self._listing,
+            "learnt": discovery.section(tally.learnt) if tally.learnt and tally.learnt.misfit is not None else None,
             "maps": maps,
             "maps_left_out": maps_left_out,
             "overview": [(e.title, charts.explanation_chart(e)) for e in (method.overview() if method else ())],

@@ -4,11 +4,13 @@ import numpy as np
 from plotly.graph_objects import Figure
 from plotly.subplots import make_subplots
 
+from sersplat.data.discovery import Discovery
 from sersplat.data.explanation import Explanation, Fit
 from sersplat.data.result import Result
 from sersplat.data.spectra import Spectra
-from sersplat.report import charts
+from sersplat.report import charts, learnt
 from sersplat.report.charts import Chart, label
+from sersplat.report.discovery import discovery_chart
 from sersplat.report.maps import Grid, Maps
 from sersplat.report.tally import Tally
 
@@ -24,6 +26,10 @@ def spectra_figure(spectra: Spectra) -> Figure:
         return _figure(charts.spectra_chart(spectra), "")
     some = spectra[np.linspace(0, len(spectra) - 1, MOST_SPECTRA).round().astype(int)]
     return _figure(charts.spectra_chart(some), f"{MOST_SPECTRA} of {len(spectra):,} spectra")
+
+
+def discovery_figure(found: Discovery) -> Figure:
+    return _figure(discovery_chart(found), learnt.headline(found))
 
 
 def explanation_figure(explanation: Explanation) -> Figure:

@@ -4,6 +4,7 @@ from collections import Counter
 
 import numpy as np
 
+from sersplat.data.discovery import Discovery
 from sersplat.data.result import Result
 from sersplat.data.spectra import Spectra
 from sersplat.report import wording
@@ -20,10 +21,12 @@ class Tally:
         self.samples = self.empty = self.flagged = self.doubtful = self.simulated = 0
         self.flags = Counter[str]()
         self.substances: list[str] = []
+        self.learnt: Discovery | None = None
 
     def add(self, result: Result) -> None:
         if not self.samples:
             self.substances, self.units = result.substances, result.units
+            self.learnt = result.method.learnt if result.method else None
             self.found, self.doubts = np.zeros((2, len(self.substances)), dtype=np.int64)
             self.shares = np.zeros(len(self.substances))
             self.least, self.most = np.full((2, len(self.substances)), np.nan)

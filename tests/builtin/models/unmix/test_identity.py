@@ -126,7 +126,7 @@ def test_the_blank_is_fitted_and_never_reported():
 def test_a_foreign_substance_is_flagged_with_its_bands(substances):
     amounts = np.vstack([AMOUNTS, np.zeros((2, 4))])
     samples = mixed(amounts)
-    result = sersplat.analyze(changed(samples, samples.intensities + 0.6 * pure(99)), library(substances))
+    result = sersplat.train(library(substances)).analyze(changed(samples, samples.intensities + 0.6 * pure(99)))
     assert result.flags["unknown"].all()
     there = np.pad(amounts, ((0, 0), (0, substances - 4))) > 0
     assert (result.present & ~there).sum() <= 1

@@ -1,0 +1,87 @@
+"""Whether a spectrum is anything more than others, as another instrument or another day might show them."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from sersplat import kernels
+from sersplat.data.spectra import Floats
+from sersplat.learn.bands import Places, norms, unit
+
+SHIFT, WIDTH, GAIN = 3.0, 15.0, 0.3
+"""How a substance may change: its shift in cm⁻¹, half its bands' variance in cm⁻², and its gain."""
+BAND, BAND_GAIN = 24.0, 0.3
+"""Bands so many cm⁻¹ apart may each change their height by so much."""
+WHITE = 0.02
+"""The misfit along any one direction, against which those changes are weighed."""
+NEAR, FAR = 8.0, 32.0
+"""In cm⁻¹: how far a whole spectrum may have moved, if it is mostly one band and if it has several."""
+MOST_FITTED = 12
+EARNED = 1.08
+
+
+class Novelty(NamedTuple):
+    """The shares of a spectrum that others leave.
+
+    Attributes:
+        shape: When each of them may shift, widen, tilt and vary as its replicates do.
+        bands: When each of their bands may also grow, shrink and move by itself.
+    """
+
+    shape: float
+    bands: float
+
+
+def nearest(target: Floats, spectra: Floats) -> tuple[Places, Floats, float]:
+    """The places of the few unit `spectra` that fit `target` best together, their weights, and what they leave."""
+    places, left, many = np.empty(0, int), target, len(spectra) > MOST_FITTED
+    for _ in range(3 if many else 1):
+        places = np.union1d(places, np.argsort(-(spectra @ left))[: MOST_FITTED // 3 if many else None])
+        weights = kernels.nnls(spectra[places], target)[0]
+        left = target - weights @ spectra[places]
+    places, weights, misfit = places[weights > 0], weights[weights > 0], float(norms(left))
+    # A little of each of many spectra fits anything, so each must earn its place.
+    while len(places) > 1:
+        without, misfits = kernels.nnls(
+            spectra[places], np.tile(target, (len(places), 1)), ~np.eye(len(places), dtype=bool)
+        )
+        if misfits[idle := misfits.argmin()] > EARNED * misfit:
+            break
+        places, weights, misfit = places[without[idle] > 0], without[idle][without[idle] > 0], float(misfits[idle])
+    return places, weights, misfit
+
+
+def novelty(target: Floats, spectra: Floats, modes: list[Floats], step: float) -> Novelty:
+    """Against unit `spectra`, of which the first vary by their `modes`."""
+    if not len(spectra):
+        return Novelty(1.0, 1.0)
+    target = unit(target)
+    one_band = np.convolve(target**2, np.ones(int(60 / step) + 1)).max() > 0.6
+    reach = int((NEAR if one_band else FAR) / step)
+    moved = [np.roll(target, lag) for lag in sorted(range(-reach, reach + 1), key=abs)]
+    fits = [nearest(each, spectra) for each in moved]
+    best = int(np.argmin([fit[2] for fit in fits]))
+    # Among many shifts and spectra, some pair always fits a little better.
+    best = best if fits[best][2] < 0.8 * fits[0][2] else 0
+    places, weights, _ = fits[best]
+    if not len(places):
+        return Novelty(1.0, 1.0)
+    along, fitted = np.linspace(-1, 1, len(target)), weights @ spectra[places]
+    freedoms = []
+    for place, weight in zip(places, weights, strict=True):
+        spectrum = weight * spectra[place]
+        slope = np.gradient(spectrum, step)
+        bend = np.diff(spectrum, 2, prepend=spectrum[0], append=spectrum[-1]) / step**2
+        gains = GAIN * spectrum * np.array([along, along**2 - 1 / 3, along**3 - 0.6 * along])
+        freedoms += [spectrum, SHIFT * slope, SHIFT * slope * along, WIDTH * bend, *gains]
+        freedoms += list(weight * modes[place]) if place < len(modes) else []
+    points = np.arange(len(target)) * step / max(BAND, 2 * step)
+    windows = (1 - np.abs(points - np.arange(points[-1] + 1)[:, None])).clip(0)
+    local = np.vstack([BAND_GAIN * windows * fitted, SHIFT / 2 * windows * np.gradient(fitted, step)])
+    left, local = moved[best] - fitted, local[norms(local) > WHITE / 4]
+    return Novelty(_left(left, np.array(freedoms)), _left(left, np.vstack([freedoms, local])))
+
+
+def _left(target: Floats, freedoms: Floats) -> float:
+    moves = np.linalg.solve(freedoms @ freedoms.T + WHITE**2 * np.eye(len(freedoms)), freedoms @ target)
+    return float(norms(target - moves @ freedoms))

@@ -1,0 +1,72 @@
+"""Taking one substance out of another's spectrum by their bands, where no sample shows the two apart."""
+
+import numpy as np
+
+from sersplat.data.spectra import Bools, Floats
+from sersplat.learn.bands import high_passed, norms, unit
+from sersplat.learn.novelty import NEAR
+
+SHARP = 70.0
+"""In cm⁻¹: the period beyond which a wave is left out here, so that a band reaches little beyond its width."""
+WINDOW = 28.0
+LEAST = 0.06
+"""The share of a spectrum below which another is not taken out of it."""
+MISSING = 0.18
+"""A spectrum does not hold another if it lacks this share of the other's bands."""
+MOSTLY = 0.55
+UPRIGHT = 0.05
+"""The skew that what is left must have, since bands point up."""
+
+
+def contained(spectrum: Floats, others: Floats, proof: Floats, step: float) -> Floats:
+    """(K,): how much of each of the unit `others` the unit `spectrum` holds.
+
+    `proof` is, for each, the share of its bands that must be there exactly, all in one proportion.
+    """
+    target, sharp = high_passed(spectrum, SHARP / step), high_passed(others, SHARP / step)
+    window = np.ones(max(int(WINDOW / step), 3))
+    tried: Bools = np.ones(len(others), bool)
+    while tried.any():
+        weights = _robust_fit(target, sharp[tried], window)
+        parts = weights[:, None] * sharp[tried]
+        left = target - parts.sum(axis=0)
+        misfit = np.convolve(left**2, window, "same")
+        power, seen = (
+            np.array([np.convolve(row, window, "same") for row in rows]) for rows in (parts**2, parts * left)
+        )
+        exact, missing = (np.vecdot(unit(parts) ** 2, where) for where in (misfit < 0.1 * power, seen < -0.6 * power))
+        # The less is left over, the less there is to spoil the match.
+        least = min(0.7 - float(norms(left) / norms(target)), 0.6)
+        proven = (weights > LEAST) & (exact >= np.maximum(proof[tried], least)) & (missing < MISSING)
+        if proven.all():
+            amounts = np.zeros(len(others))
+            amounts[tried] = weights
+            return amounts * (skew(left) > UPRIGHT and norms(left) > LEAST * norms(target))
+        tried[tried] = proven
+    return np.zeros(len(others))
+
+
+def resembles(spectrum: Floats, other: Floats, step: float) -> bool:
+    """Whether it is mostly the other, or has all the other's bands in some proportion."""
+    target, sharp = unit(high_passed(np.array([spectrum, other]), SHARP / step))
+    reach, window = int(NEAR / step), np.ones(max(int(WINDOW / step), 3))
+    target = max((np.roll(target, lag) for lag in range(-reach, reach + 1)), key=lambda moved: moved @ sharp)
+    seen, power = (np.convolve(row * sharp, window, "same") for row in (target, sharp))
+    return bool(target @ sharp > MOSTLY or sharp**2 @ (seen < 0.4 * (target @ sharp) * power) < MISSING)
+
+
+def skew(sharp: Floats) -> float:
+    """From 1, if all stands above zero, to -1."""
+    return float((sharp**3).sum() / ((np.abs(sharp) ** 3).sum() + 1e-300))
+
+
+def _robust_fit(target: Floats, spectra: Floats, window: Floats) -> Floats:
+    """Least squares that goes by the stretches that fit, and lets foreign bands stand."""
+    trust = np.ones(len(target))
+    floor = 1e-3 * len(window) * np.mean(target**2)
+    for _ in range(12):
+        weighted = spectra * trust
+        gram = weighted @ spectra.T
+        weights = np.linalg.solve(gram + 1e-9 * gram.trace() * np.eye(len(gram)), weighted @ target)
+        trust = 1 / np.sqrt(np.convolve((target - weights @ spectra) ** 2, window, "same") + floor)
+    return weights

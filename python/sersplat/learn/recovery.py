@@ -1,0 +1,141 @@
+"""From a run's pool to what is learnt. docs/learning.md describes each step."""
+
+from collections.abc import Callable
+from itertools import count
+
+import numpy as np
+
+from sersplat import kernels
+from sersplat.data.discovery import LEAST_OFFSET, Component, Discovery
+from sersplat.data.library import Library, name_key
+from sersplat.data.spectra import Floats, Spectra
+from sersplat.learn.bands import Places, high_passed, unit
+from sersplat.learn.frame import Frame, References
+from sersplat.learn.novelty import novelty
+from sersplat.learn.offset import offset_of
+from sersplat.learn.peeling import SHARP, resembles, skew
+from sersplat.learn.pool import Pool
+from sersplat.learn.resolve import LEAST_HOLDERS, Fit, Resolution, ordinary_misfit
+
+LEAST_RUN = 12
+"""Fewer distinct spectra say nothing about a library."""
+SHARED = 0.95
+STIFF = 50.0
+"""In cm⁻¹: the width beyond which a hump in a component is taken for baseline."""
+
+Opinion = Callable[[Spectra], Floats]
+"""The probability (N, K) that a method trained on the library alone gives each substance."""
+
+
+def recovered(
+    pool: Pool, library: Library, opinion: Opinion, standards: Spectra | None = None, components: int | None = None
+) -> Discovery:
+    """The library and the standards are conditioned as the pool is. `components` fixes how many are found."""
+    least = components or (LEAST_RUN if library.substances else LEAST_HOLDERS)
+    if len(pool.order) < least or not (frame := Frame.of(pool, library)):
+        return Discovery(pool.total)
+    references, offset = References.of(library, frame.grid), None
+    if library.substances and frame.typical.sum() >= LEAST_RUN:
+        offset = offset_of(frame.rows[frame.typical], references.bands, frame.grid.step)
+        if offset and abs(offset) >= LEAST_OFFSET and (moved := Frame.of(pool, library, offset)):
+            frame, references = moved, References.of(library, moved.grid)
+    if len(frame.rows) < least:
+        return Discovery(pool.total)
+    run = Resolution(frame.rows, references.bands, references.modes, frame.grid.step)
+    run.grow(components)
+    if not components:
+        run.prune()
+    misfit = round(ordinary_misfit(run.fit().residuals), 3)
+    if not len(run.found):
+        return Discovery(pool.total, [], offset, misfit)
+    run.finish()
+    fit = run.fit()
+    spectra = _spectra(frame, references, run)
+    kept = np.arange(len(spectra))
+    if not components:
+        kept = kept[_believed(frame, references, run, fit, spectra, opinion, standards)]
+    return Discovery(pool.total, _described(frame, references, run, fit, spectra, kept), offset, misfit)
+
+
+def _spectra(frame: Frame, references: References, run: Resolution) -> Spectra:
+    """The components at the run's own resolution."""
+    measured, first, weights = frame.measured(), len(run.used), run.weights()
+    prior = np.zeros((len(run.basis), len(measured.shifts)))
+    for row, mean in zip(prior, references.means[run.used], strict=False):
+        row[:] = np.interp(measured.shifts, frame.grid.shifts, mean)
+    values = run.regressed(measured.intensities, weights, prior)
+    stiffness = (STIFF / np.median(np.diff(measured.shifts))) ** 4
+    values = kernels.run(values, measured.shifts, [{"name": "asls", "lam": stiffness, "p": 0.02}])[0]
+    amounts = weights[:, first:] * frame.sizes[:, None]
+    strong = [np.quantile(column[column > 0], 0.8) if column.any() else 1.0 for column in amounts.T]
+    gaps = np.interp(measured.shifts, frame.grid.shifts, frame.grid.gaps) > 0.5
+    return Spectra(values * np.array(strong)[:, None], measured.shifts, mask=gaps)
+
+
+def _believed(
+    frame: Frame,
+    references: References,
+    run: Resolution,
+    fit: Fit,
+    spectra: Spectra,
+    opinion: Opinion,
+    standards: Spectra | None,
+) -> list[bool]:
+    """Whether each component is a spectrum, and is not a substance of the library as this run shows it."""
+    believed = [skew(sharp) > -0.2 for sharp in high_passed(run.found, SHARP / run.step)]
+    if standards:
+        known = np.vstack([references.bands, unit(frame.grid.bands(frame.grid.sampled([standards])))])
+        for place, found in enumerate(run.found):
+            believed[place] &= novelty(found, known, references.modes, run.step).shape > 0.3
+    if references.names:
+        shown = run.shown(fit)
+        for place, (found, probability) in enumerate(zip(run.found, opinion(spectra), strict=True)):
+            called, new = np.flatnonzero(probability >= 0.5), run.novelty(found, run.found[:0], run.expected(fit)).shape
+            # A reference that fits other samples has shown how it looks here. Any other may look just like this.
+            hidden = any(resembles(found, references.bands[k], run.step) for k in called[~shown[called]])
+            believed[place] &= not hidden and new > (3 * run.misfit if len(called) else 0.2)
+    return believed
+
+
+def _described(
+    frame: Frame, references: References, run: Resolution, fit: Fit, spectra: Spectra, kept: Places
+) -> list[Component]:
+    first = len(run.used)
+    clear = fit.weights[:, first:] > np.maximum(3 * fit.errors[:, first:], 0.05)
+    share = clear[frame.typical].mean(axis=0) if frame.typical.any() else clear.mean(axis=0)
+    # What is hardly among those drawn at random is rare, and its holders were kept for their bands.
+    drawn = np.where(clear[frame.typical].sum(axis=0) >= LEAST_HOLDERS, np.rint(share * frame.pool.total), 0)
+    counts = np.maximum(drawn, clear.sum(axis=0)).astype(int)
+    prominence = fit.held[frame.typical, first:].sum(axis=0) + 1e-3 * fit.held[:, first:].sum(axis=0)
+    kept = kept[np.argsort(-prominence[kept], kind="stable")]
+    taken = set(map(name_key, references.names))
+    fresh = (name for number in count(1) if (name := f"unknown {number}") not in taken)
+    names = {first + place: next(fresh) for place in kept.tolist()}
+    names |= {place: references.names[used] for place, used in enumerate(run.used) if used < len(references.names)}
+    described = []
+    for place in kept.tolist():
+        cosines = references.bands[: len(references.names)] @ run.found[place]
+        nearest = [
+            (references.names[k], round(float(cosines[k]), 2)) for k in np.argsort(-cosines)[:3] if cosines[k] > 0.2
+        ]
+        caveats = []
+        if together := [names[other] for other in run.inseparable[place] if other in names]:
+            caveats.append(
+                f"no sample holds it without {' or '.join(together)}, so their bands may be shared out wrongly"
+            )
+        if len(run.basis) == 1 or counts[place] < 2 * LEAST_HOLDERS:
+            caveats.append("the samples that hold it are few or all alike, so it may be a mixture")
+        spectrum = spectra[place].replace(names=[names[first + place]], named=True)
+        shared = bool(share[place] >= SHARED and len(run.basis) > 1)
+        described.append(Component(spectrum, int(counts[place]), _strongest(spectrum), nearest, caveats, shared))
+    return described
+
+
+def _strongest(spectrum: Spectra) -> list[float]:
+    """The places of up to eight bands."""
+    from scipy.ndimage import gaussian_filter1d
+    from scipy.signal import find_peaks
+
+    smooth = gaussian_filter1d(np.nan_to_num(spectrum.intensities[0]), 2 / np.median(np.diff(spectrum.shifts)))
+    places, peaks = find_peaks(smooth, prominence=0.08 * smooth.max())
+    return [round(float(spectrum.shifts[places[k]]), 1) for k in np.argsort(-peaks["prominences"])[:8]]

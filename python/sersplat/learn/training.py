@@ -1,0 +1,81 @@
+"""Learning from a run, and training a method on what was learnt."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+from threadpoolctl import threadpool_limits
+
+from sersplat.condition.damage import screen
+from sersplat.data.discovery import Discovery
+from sersplat.data.spectra import Floats, Spectra, sources_of
+from sersplat.errors import InputError
+from sersplat.events import Warned, listening, progress, warn
+from sersplat.learn.pool import pooled
+from sersplat.learn.recovery import recovered
+from sersplat.pipeline.chain import Preprocessing
+from sersplat.pipeline.conditioning import Conditioning
+from sersplat.pipeline.method import CHUNK_VALUES, Method, Recipe
+from sersplat.pipeline.plan import Plan
+from sersplat.pipeline.settings import DESPIKE, Settings
+from sersplat.pipeline.training import train_method
+
+
+def discovered(chunks: Iterable[Spectra], recipe: Recipe, method: Method | None, components: int | None) -> Discovery:
+    """`method` was trained on the recipe's references, if it has any."""
+    if method:
+        library, conditioning = method.library, method.plan.conditioning
+    else:
+        library = recipe.library
+        conditioning = Conditioning(Settings().choose(DESPIKE), Preprocessing(()), library)
+    read: dict[int, Spectra] = {}
+
+    def cleaned(spectra: Spectra) -> Spectra:
+        return conditioning.despiked(screen(spectra))
+
+    def run() -> Iterable[Spectra]:
+        with progress("Learning from the run") as advance:
+            for chunk in chunks:
+                read.setdefault(id(chunk.sources), chunk[[]])
+                yield from map(cleaned, chunk.chunks(max(16, CHUNK_VALUES // len(chunk.shifts))))
+                advance(len(chunk))
+
+    def opinion(spectra: Spectra) -> Floats:
+        assert method
+        with listening(lambda _: None, Warned):
+            return method.judge(spectra).probability
+
+    pool = pooled(run())
+    if not pool.total:
+        raise InputError("there are no spectra to analyse")
+    standards = cleaned(recipe.standards.spectra) if recipe.standards else None
+    # One thread adds in one order, so that the number of cores changes nothing.
+    with threadpool_limits(1, "blas"):
+        found = recovered(pool, library.map(cleaned), opinion, standards, components)
+    return replace(found, inputs=sources_of([*read.values(), *library.parts]))
+
+
+def plain_method(recipe: Recipe, device: str) -> Method | None:
+    """Trained on the references alone; with the default plugins, if the recipe's own are slow to train."""
+    if not (recipe.library.substances or recipe.standards):
+        return None
+    with listening(lambda _: None, Warned):
+        return train_method(replace(recipe, settings=Settings()) if _is_slow(recipe) else recipe, device)
+
+
+def learnt_method(chunks: Iterable[Spectra], recipe: Recipe, device: str, cached: bool) -> Method:
+    plain = plain_method(recipe, device)
+    learnt = discovered(chunks, recipe, plain, None)
+    if not (plain or learnt.components):
+        raise InputError(
+            f"nothing recurs in the {learnt.spectra:,} spectra given, so they cannot be resolved by themselves: "
+            "give references with --library"
+        )
+    if not plain or learnt.components or _is_slow(recipe):
+        return train_method(replace(recipe, learnt=learnt), device, cached)
+    for notice in plain.notices:
+        warn(notice)
+    return plain.knowing(learnt)
+
+
+def _is_slow(recipe: Recipe) -> bool:
+    return any(stage.plugin.slow for stage in Plan.of(recipe.settings, recipe.library).stages.values())
