@@ -104,16 +104,11 @@ def stream(
 ) -> Iterator[Result]:
     """As `analyze`, a result for each chunk. The arguments are those of `Method.stream` and of `train`."""
     with connected(scheduler) as client:
-<<<<<<< HEAD
-        method = train(library, plugins, **training)
-        return method.analyze(
-            samples, group_by=group_by, dilution=dilution, assume=assume, limits=limits, scheduler=client
-        )
-=======
         run = Run(samples, locate=group_by == "folder")
         method = train(library, plugins, samples=run.first(), **training)
-        yield from method.stream(run.samples(), group_by=group_by, dilution=dilution, assume=assume, scheduler=client)
->>>>>>> 80f381c (Learn from the run what the library lacks, and add sersplat discover)
+        yield from method.stream(
+            run.samples(), group_by=group_by, dilution=dilution, assume=assume, limits=limits, scheduler=client
+        )
 
 
 def preprocess(samples: Samples, plugins: Chain, *, options: PluginOptions | None = None) -> Spectra:

@@ -6,11 +6,9 @@ from typing import Annotated
 
 import typer
 
-<<<<<<< HEAD
-from sersplat.cli import analyze, browser, convert, demo, evaluate, library, plugins, preprocess, simulate, train, watch
-=======
 from sersplat.cli import (
     analyze,
+    browser,
     convert,
     demo,
     discover,
@@ -22,7 +20,6 @@ from sersplat.cli import (
     train,
     watch,
 )
->>>>>>> 80f381c (Learn from the run what the library lacks, and add sersplat discover)
 from sersplat.cli.interrupt import interruptible
 from sersplat.cli.messages import Messages, say
 from sersplat.errors import SersplatError, UsageError

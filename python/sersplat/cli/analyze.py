@@ -76,31 +76,13 @@ def analyze(
 
     def results() -> Iterator[Result]:
         """Lazy, so that an output that cannot be written is refused before any training."""
-<<<<<<< HEAD
-        with connected(scheduler) as client:
-            if method:
-                trained = Method.load(method, device)
-            else:
-                trained = train(
-                    o.read_library(library, settings, laser), config=settings, axis_standard=axis, device=device
-                )
-            yield from trained.stream(
-                source,
-                group_by=group_by,
-                dilution=dilution,
-                assume=assumed,
-                axis_standard=axis,
-                limits=allowed,
-                scheduler=client,
-            )
-=======
-        how: dict[str, Any] = {"group_by": group_by, "dilution": dilution, "assume": assumed, "axis_standard": axis}
+        how: dict[str, Any] = {"group_by": group_by, "dilution": dilution, "assume": assumed}
+        how |= {"axis_standard": axis, "limits": allowed}
         if method:
             with connected(scheduler) as client:
                 yield from Method.load(method, device).stream(source, scheduler=client, **how)
         else:
             references = o.read_library(library, settings, laser)
             yield from stream(source, references, config=settings, device=device, scheduler=scheduler, **how)
->>>>>>> 80f381c (Learn from the run what the library lacks, and add sersplat discover)
 
     deliver(results(), output, report, all, o.given(spectra, library, method, config, axis_standard, limits))
