@@ -1,18 +1,20 @@
-"""Install sersplat from this checkout into .venv, then run the demo, the tests or the linters."""
+"""Install sersplat from this checkout into .venv, then run the demo, the app or the checks."""
 
 import argparse
 import os
+import re
 import subprocess
 import sys
 import sysconfig
+import tomllib
 import venv
 from functools import cache
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent
 VENV = ROOT / ".venv"
-PROGRAMS = Path(sysconfig.get_path("scripts", "venv", {"base": VENV}))
 PLUGINS = sorted(str(folder) for folder in (ROOT / "plugins").glob("sersplat-*"))
+PYTEST = ("pytest", "--quiet", "--numprocesses=auto", "--dist=loadfile", "tests", "plugins")
 
 
 def run(*command: str) -> None:
@@ -21,17 +23,22 @@ def run(*command: str) -> None:
         sys.exit(status)
 
 
-def tool(module: str, *arguments: str) -> None:
-    run(str(PROGRAMS / "python"), "-m", module, *arguments)
+def programs(home: Path) -> Path:
+    return Path(sysconfig.get_path("scripts", "venv", {"base": home}))
+
+
+def tool(module: str, *arguments: str, home: Path = VENV) -> None:
+    run(str(programs(home) / "python"), "-m", module, *arguments)
 
 
 @cache
-def install(*packages: str) -> None:
-    if not VENV.exists():
+def install(*packages: str, home: Path = VENV, pins: tuple[str, ...] = ()) -> None:
+    if not home.exists():
         # With the system's packages in sight, an installed torch is not downloaded again.
-        venv.create(VENV, system_site_packages=True, with_pip=True, symlinks=os.name != "nt")
-    os.environ["PATH"] = f"{PROGRAMS}{os.pathsep}{os.environ['PATH']}"
-    tool("pip", "install", "--quiet", "--disable-pip-version-check", *(f"--editable={each}" for each in packages))
+        venv.create(home, system_site_packages=not pins, with_pip=True, symlinks=os.name != "nt")
+    os.environ["PATH"] = f"{programs(home)}{os.pathsep}{os.environ['PATH']}"
+    editable = (f"--editable={each}" for each in packages)
+    tool("pip", "install", "--quiet", "--disable-pip-version-check", *editable, *pins, home=home)
 
 
 def demo() -> None:
@@ -39,10 +46,24 @@ def demo() -> None:
     tool("sersplat", "demo")
 
 
+def app() -> None:
+    install(".")
+    tool("sersplat", "app")
+
+
 def test() -> None:
     install(".[dev]", *PLUGINS)
     run("cargo", "test", "--quiet", "--package", "sersplat-kernels")
-    tool("pytest", "--quiet", "--numprocesses=auto", "--dist=loadfile", "tests", "plugins")
+    tool(*PYTEST)
+
+
+def lowest() -> None:
+    """The Python tests, with every dependency at the lowest version that pyproject.toml allows."""
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
+    needed = [*project["dependencies"], *project["optional-dependencies"]["dask"]]
+    home = ROOT / ".venv-lowest"
+    install(".[dev]", *PLUGINS, home=home, pins=tuple(each.replace(">=", "==") for each in needed))
+    tool(*PYTEST, home=home)
 
 
 def lint() -> None:
@@ -54,8 +75,18 @@ def lint() -> None:
     run("cargo", "clippy", "--quiet", "--workspace", "--all-targets", "--", "-D", "warnings")
 
 
+def portable() -> None:
+    """What can be checked of a release without its systems. It needs actionlint, and Rust's `std` for each target."""
+    install(".[dev]", *PLUGINS)
+    tool("mypy", "--platform=win32")
+    workflow = ROOT / ".github" / "workflows" / "release.yml"
+    run("actionlint", str(workflow))
+    for target in re.findall(r"target: ([\w-]+) }", workflow.read_text(encoding="utf-8")):
+        run("cargo", "check", "--quiet", "--workspace", "--all-targets", f"--target={target}")
+
+
 if __name__ == "__main__":
-    jobs = {job.__name__: job for job in (demo, test, lint)}
+    jobs = {job.__name__: job for job in (demo, app, test, lint, lowest, portable)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("jobs", nargs="+", choices=jobs)
     for name in parser.parse_args().jobs:

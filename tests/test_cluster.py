@@ -165,6 +165,8 @@ def test_reading_keeps_only_a_few_chunks_ahead_of_the_results(client, method):
 @contextmanager
 def dying(client, deaths):
     """Kills so many workers once one has a chunk in hand, and afterwards waits for their successors."""
+    if os.name != "posix":
+        pytest.skip("needs signals")
     pids, workers = client.run(os.getpid), client.cluster.scheduler.workers
 
     def busy(worker):
@@ -275,6 +277,7 @@ def test_the_command_line_writes_the_same_table_and_messages(client, method, fol
     assert spread[3] == pytest.approx(local[3], rel=0.001)
 
 
+@pytest.mark.skipif(os.name != "posix", reason="needs process groups")
 def test_the_commands_in_the_docs_start_a_cluster_on_loopback_alone(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     SPECTRA[:20].to_frame().to_csv("samples.csv", index=False)

@@ -5,6 +5,7 @@ import re
 import pytest
 from app import files
 from playwright.sync_api import expect
+from report import cases
 from report.browser import chromium, settle, traces
 
 import sersplat
@@ -12,7 +13,7 @@ from sersplat import demo
 from sersplat.app.server import serving
 
 expect.set_options(timeout=120_000)
-MARKUP = "<img src=x onerror=alert(1)><b>&amp;"
+MARKUP = " ".join(cases.MARKUP[:3])
 
 
 @pytest.fixture(scope="module")

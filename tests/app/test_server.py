@@ -1,10 +1,13 @@
 """Starting and ending the app."""
 
+import mimetypes
 import re
 import socket
 import subprocess
 import sys
+import tempfile
 import time
+import webbrowser
 from urllib.parse import urlencode, urlsplit
 from urllib.request import ProxyHandler, build_opener
 
@@ -13,6 +16,10 @@ import pytest
 from app import files
 
 from sersplat.app.server import serving
+from sersplat.app.site import create_site
+from sersplat.app.views.common import Bench
+from sersplat.app.workspace import Workspace
+from sersplat.cli.browser import windowed
 from sersplat.errors import UsageError
 
 
@@ -35,6 +42,26 @@ def test_the_command_prints_its_address_and_ends_on_quit(tmp_path, cli):
             assert process.wait(60) == 0
         finally:
             process.kill()
+
+
+def test_with_no_terminal_a_failure_is_opened(tmp_path, monkeypatch):
+    opened = []
+    monkeypatch.setattr(webbrowser, "open", opened.append)
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    monkeypatch.setattr(sys, "argv", ["sersplat-app", str(tmp_path), "--also", str(tmp_path / "share")])
+    for stream in ("stdout", "stderr"):
+        monkeypatch.setattr(sys, stream, None)
+    with pytest.raises(SystemExit, match="2"):
+        windowed()
+    (said,) = tmp_path.glob("*.txt")
+    assert opened == [said.as_uri()]
+    assert "share: there is no such folder" in said.read_text(encoding="utf-8")
+
+
+def test_scripts_keep_their_type_whatever_the_system_calls_them(tmp_path):
+    mimetypes.add_type("text/plain", ".js")
+    site = create_site(Bench.of(Workspace(tmp_path)), "secret", 80)
+    assert site.test_client().get("/static/app.js?token=secret", buffered=True).mimetype == "text/javascript"
 
 
 def test_it_listens_on_loopback_alone_with_a_new_token_each_time(tmp_path):

@@ -74,6 +74,7 @@ def test_a_table_and_a_report_come_from_one_run_and_can_be_evaluated(demo, tmp_p
         ("result.doc", "report.html", "must end in"),
     ],
 )
+@pytest.mark.usefixtures("symlinks")
 def test_bad_paths_are_refused_before_any_work(tmp_path, output, report, cause):
     (tmp_path / "link.html").symlink_to("result.csv")
     never = (pytest.fail("the work began") for _ in range(1))

@@ -47,6 +47,7 @@ def test_two_writers_at_once_leave_one_whole_file(old):
     assert old.read_text() == "first"
 
 
+@pytest.mark.usefixtures("symlinks")
 @pytest.mark.parametrize("link", [os.link, os.symlink])
 def test_an_input_is_never_replaced_under_another_name(old, link):
     other = old.with_name("other.csv")
@@ -88,6 +89,7 @@ def test_permissions_are_those_of_an_ordinary_write(old):
     assert old.stat().st_mode == private
 
 
+@pytest.mark.usefixtures("symlinks")
 def test_a_link_is_written_through(old):
     (link := old.with_name("latest.csv")).symlink_to(old)
     write(link)

@@ -41,12 +41,10 @@ def test_equal_names_stay_distinct(tmp_path):
     assert names(source) == names(source) == expected
 
 
+@pytest.mark.usefixtures("symlinks")
 def test_a_file_is_read_once_however_it_is_reached(tmp_path):
     (path,) = fill(tmp_path, "sub/a.txt")
-    try:
-        (tmp_path / "sub/loop").symlink_to(tmp_path, target_is_directory=True)
-    except OSError:
-        pytest.skip("links cannot be made here")
+    (tmp_path / "sub/loop").symlink_to(tmp_path, target_is_directory=True)
     assert names(Source([tmp_path, path, tmp_path / "sub"])) == ["a"]
 
 

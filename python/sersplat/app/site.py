@@ -1,5 +1,6 @@
 """The pages put together, with what all of them share."""
 
+import mimetypes
 from functools import cache
 from importlib.resources import files
 from typing import Any
@@ -18,6 +19,9 @@ from sersplat.report import wording
 
 
 def create_site(bench: Bench, token: str, port: int) -> Flask:
+    # Windows takes these from its registry, where other programs change them, and browsers refuse a wrong one.
+    for suffix, kind in {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}.items():
+        mimetypes.add_type(kind, suffix)
     site = Flask(__package__)
     site.config.update(BENCH=bench, MAX_FORM_PARTS=uploads.MOST_FILES + 1000)
     site.jinja_options = {"undefined": jinja2.StrictUndefined, "trim_blocks": True, "lstrip_blocks": True}

@@ -2,6 +2,8 @@
 
 import sys
 import threading
+from contextlib import redirect_stderr
+from io import StringIO
 from pathlib import Path
 from typing import Annotated
 
@@ -53,7 +55,19 @@ def app(
 
 
 def windowed() -> None:
-    """`sersplat-app`, which on Windows opens no terminal."""
+    """`sersplat-app`, which on Windows has no terminal. If it fails, what it said is opened instead."""
+    import webbrowser
+    from tempfile import NamedTemporaryFile
+
     from sersplat.cli import main
 
-    main(["app", *sys.argv[1:]])
+    with redirect_stderr(StringIO()) as said:
+        try:
+            main(["app", *sys.argv[1:]])
+        except SystemExit as ended:
+            status = ended.code
+    if status in (1, 2):
+        with NamedTemporaryFile("w", encoding="utf-8-sig", prefix="sersplat-", suffix=".txt", delete=False) as file:
+            file.write(said.getvalue())
+        webbrowser.open(Path(file.name).as_uri())
+    sys.exit(status)

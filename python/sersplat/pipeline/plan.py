@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from importlib.util import find_spec
 from typing import Any
 
 from sersplat.data.library import Library
@@ -123,6 +124,8 @@ def check_device(device: str) -> None:
     if device not in DEVICES:
         raise UsageError(f"device must be one of {', '.join(DEVICES)}, not {device!r}")
     if device == "cuda":
+        if not find_spec("torch"):
+            raise UsageError("CUDA was asked for, but only the networks use it, and torch is not installed")
         import torch
 
         if not torch.cuda.is_available():

@@ -48,6 +48,8 @@ class Installed:
             )
         try:
             found = pkgutil.resolve_name(self.entry.target)
+        except UsageError as error:
+            raise PluginError(f"{who} cannot be used: {error}") from None
         except Exception as error:  # someone else's import can raise anything
             raise PluginError(f"{who} fails to import ({error!r}): reinstall or upgrade {self.package}") from error
         if KINDS[self.kind] not in getattr(found, "__mro__", ()):
