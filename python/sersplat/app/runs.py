@@ -23,6 +23,7 @@ class Order(BaseModel):
     samples: str = ""
     library: str = ""
     method: str = ""
+    limits: str = ""
     standards: str = ""
     amounts: str = ""
     plugin: str = ""
@@ -87,11 +88,11 @@ def commands(run: Run, folder: str) -> str:
     order, outputs = run.order, ["--output", "result.csv", "--report", "report.html"]
     samples = f"./{order.samples}" if order.samples.startswith("-") else order.samples
     if run.kind == "analysis":
-        options = order.words("library", "method", "group_by", "dilution", "laser", "assume", "all")
+        options = order.words("library", "method", "limits", "group_by", "dilution", "laser", "assume", "all")
         lines = [["analyze", samples, *options, *outputs]]
     elif run.kind == "watch":
         method = order.method or f"{folder}/method.sersplat"
-        lines = [["watch", samples, "--method", method, *order.words("laser", "all"), *outputs]]
+        lines = [["watch", samples, "--method", method, *order.words("limits", "laser", "all"), *outputs]]
     else:
         options = order.words("library", "standards", "amounts", "plugin", "laser")
         lines = [["train", *options, "--output", "method.sersplat"]]

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from itertools import islice
 
+from pathlib import Path
 import sersplat
 from sersplat.app import runs
 from sersplat.app.jobs import Job
@@ -26,14 +27,14 @@ PREVIEWED = 20
 
 def analysis(job: Job) -> None:
     order, folder = job.run.order, job.folder
-    inputs = [job.space.path(key) for key in (order.samples, order.library, order.method) if key]
+    inputs = [job.space.path(key) for key in (order.samples, order.library, order.method, order.limits) if key]
     source = Source(inputs[0], order.laser, locate=order.group_by == "folder")
     job.announce("Preparing the references")
     method = _method(job)
     assume = dict(setting.split("=", 1) for setting in order.assume)
     report, tally, parts = Report(folder / "report.html", inputs, _command(job)), Tally(), list[Result]()
     with progress("Analysing") as advance:
-        for part in method.stream(source, group_by=order.group_by or None, dilution=order.dilution, assume=assume):
+        for part in method.stream(source, group_by=order.group_by or None, dilution=order.dilution, assume=assume, limits=_path(job, order.limits)):
             job.preview = job.preview or _table(islice(answers(part), PREVIEWED), part)
             tally.add(part)
             _summarise(job, tally)
@@ -80,6 +81,7 @@ def watching(job: Job) -> None:
         job.space.path(order.samples),
         job.space.path(order.method) if order.method else own,
         folder / "result.csv",
+        limits=_path(job, order.limits),
         report=folder / "report.html",
         all=order.all,
         laser=order.laser,
@@ -94,6 +96,10 @@ def _method(job: Job) -> Method:
     if order.method:
         return Method.load(job.space.path(order.method))
     return sersplat.train(Library.read(job.space.path(order.library)))
+
+
+def _path(job: Job, key: str) -> Path | None:
+    return job.space.path(key) if key else None
 
 
 def _command(job: Job) -> str:

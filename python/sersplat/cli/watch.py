@@ -21,6 +21,7 @@ def watch(
     method: Annotated[Path, Option("--method", "-m", metavar="FILE", help="A method from `sersplat train`.")],
     output: Annotated[Path, Option("--output", "-o", metavar="FILE", help="A .csv, .json, .parquet or .xlsx file.")],
     all: Annotated[bool, Option("--all", help="A row for every substance, found or not.")] = False,
+    limits: o.LimitsPath = None,
     report: o.Report = None,
     laser: o.Laser = None,
     device: o.Device = "auto",
@@ -41,7 +42,7 @@ def watch(
     # Named as they come, since the end may be days away.
     with listening(lambda event: say("error", event.message), Unreadable):
         sersplat.watch(
-            folder, trained, output, report=report, all=all, laser=laser, on_update=_show, command=command_line()
+            folder, trained, output, limits=limits, report=report, all=all, laser=laser, on_update=_show, command=command_line()
         )
 
 

@@ -6,6 +6,9 @@ from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
 
+from sersplat.data.limits import Limits
+from sersplat.files.limits import read_limits
+from sersplat.pipeline.verdicts import check_limits
 from sersplat.data.mixtures import FilePath
 from sersplat.data.result import Result
 from sersplat.errors import InputError, UsageError
@@ -20,6 +23,7 @@ def watch(
     method: Method | FilePath,
     output: FilePath,
     *,
+    limits: Limits | FilePath | None = None,
     report: FilePath | None = None,
     all: bool = False,
     laser: float | None = None,
@@ -33,6 +37,7 @@ def watch(
     A bad file never ends the watch.
 
     Args:
+        limits: Upper limits, or their table, for a verdict on each. The table is read once, at the start.
         all: A row for every substance, found or not.
         laser: The laser line in nm, for axes in nanometres.
         on_update: Called after each writing of the table, with its whole result and that of each new file.
@@ -44,6 +49,11 @@ def watch(
     if report and os.path.realpath(output) == os.path.realpath(report):
         raise UsageError(f"the table and the report are both {report}: give each a file of its own")
     trained = method if isinstance(method, Method) else Method.load(method)
+    inputs = list(trained.inputs)
+    if limits is not None:
+        limits = limits if isinstance(limits, Limits) else read_limits(limits)
+        check_limits(limits, trained.substances)
+        inputs += filter(None, [limits.source])
     paths = Path(folder), Path(output), Path(report) if report else None
-    with closing(Record(paths[1], paths[0], trained.inputs)) as record:
-        Watcher(*paths, trained, record, all, laser, command, stop or threading.Event(), on_update).run()
+    with closing(Record(paths[1], paths[0], inputs)) as record:
+        Watcher(*paths, trained, limits, record, all, laser, command, stop or threading.Event(), on_update).run()

@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import watchfiles
 
+from sersplat.data.limits import Limits
 from sersplat.data.result import Result
 from sersplat.data.spectra import Spectra
 from sersplat.errors import InputError, SersplatError
@@ -36,6 +37,7 @@ class Watcher:
         output: Path,
         report: Path | None,
         method: Method,
+        limits: Limits | None,
         record: Record,
         all: bool,
         laser: float | None,
@@ -45,11 +47,11 @@ class Watcher:
     ) -> None:
         self._folder, self._output, self._report_path = folder, output, report
         self._method, self._all, self._laser, self._command, self._stop = method, all, laser, command, stop
-        self._on_update = on_update
-        self._inputs = [method.file] if method.file else []
+        self._limits, self._on_update = limits, on_update
+        self._inputs = [path for path in (method.file, limits.source if limits else None) if path]
         if report:
             page.check_report(report, self._inputs)
-        self._arrivals = Arrivals(folder, [output, *method.inputs], Loader(laser).takes)
+        self._arrivals = Arrivals(folder, [output, *method.inputs, *self._inputs], Loader(laser).takes)
         self._ledger = Ledger(record, folder.resolve().name)
         self._table, self._report = Output(self._write_table, 0.5), Output(self._write_report, 2)
         self._failures: dict[str, list[str]] = {}
@@ -192,7 +194,7 @@ class Watcher:
         self._arrivals.finish(arrival)
 
     def _analyse(self, spectra: list[Spectra]) -> Result:
-        result = self._method.analyze(spectra)
+        result = self._method.analyze(spectra, limits=self._limits)
         self._warnings |= dict.fromkeys(result.warnings)
         return result
 

@@ -1,10 +1,11 @@
 """Starting an analysis, a watch, or the demo."""
 
+import shutil
 from pathlib import Path
 
 from flask import Blueprint, Response, render_template, request
 
-from sersplat.app import edits, example, uploads
+from sersplat.app import edits, example, limits, uploads
 from sersplat.app.runs import Order
 from sersplat.app.views.common import bench, laser, new_run, number, text
 from sersplat.app.views.runs import past, start
@@ -20,8 +21,8 @@ INCOMING = "incoming"
 @pages.get("/")
 def form() -> str:
     recent = past(5)
-    last = next((run.against for _, run in recent if run.kind != "method"), "")
-    return render_template("analyse.html", recent=recent, chosen=request.args.get("against", ""), last=last)
+    last = next((run.against for _, run in recent if run.kind in ("analysis", "watch")), "")
+    return render_template("analyse.html", recent=recent, last=last)
 
 
 @pages.post("/analyse")
@@ -30,7 +31,7 @@ def analyse() -> Response:
     with new_run() as folder:
         if not (samples := uploads.given(space, "samples", folder)):
             raise UsageError("drop the samples' files or folders first")
-        order = _order(samples)
+        order = _order(samples, folder)
         order.group_by, order.dilution = text("group_by"), number(text("dilution"), "the dilution")
         order.assume = [f"{key}={text(key)}" for key in ("exposure", "laser_power") if text(key)]
         loose = samples == folder / "samples"
@@ -41,13 +42,12 @@ def analyse() -> Response:
 @pages.get("/watch")
 def watch_form() -> str:
     watches = [(name, run) for name, run in past() if run.kind == "watch"]
-    own = ("libraries", "methods", INCOMING)
+    own = ("libraries", "methods", "limits", INCOMING)
     folders = [
         INCOMING,
         *(key for key, is_folder in bench().space.places() if is_folder and key.split("/")[0] not in own),
     ]
-    chosen = request.args.get("against", "")
-    return render_template("watch.html", watches=watches, folders=folders, chosen=chosen, last="")
+    return render_template("watch.html", watches=watches, folders=folders, last="")
 
 
 @pages.post("/watch")
@@ -58,7 +58,7 @@ def watch() -> Response:
     if not (samples := space.path(text("folder"))).is_dir() or space.root.is_relative_to(samples):
         raise UsageError("choose a folder that holds only the instrument's files")
     with new_run() as folder:
-        order = _order(samples)
+        order = _order(samples, folder)
         return start(folder, "watch", samples.name, _against(order), order)
 
 
@@ -71,8 +71,19 @@ def demo() -> Response:
         return start(folder, "analysis", "Simulated pesticides", example.NAME, order)
 
 
-def _order(samples: Path) -> Order:
-    return Order(samples=bench().space.key(samples), laser=laser(), all="all" in request.form)
+def _order(samples: Path, folder: Path) -> Order:
+    """The run gets its own copy of the limits, so that later changes leave it true."""
+    space, name = bench().space, text("limits").partition(":")[2]
+    order = Order(samples=space.key(samples), laser=laser(), all="all" in request.form)
+    if text("limits") == "new":
+        with uploads.scratch(space) as scratch:
+            if not (table := uploads.given(space, "table", scratch)):
+                raise UsageError("drop the table of limits, or choose none")
+            name = limits.take_in(space, table)
+    if name:
+        (copy := folder / "limits" / f"{name}.csv").parent.mkdir()
+        order.limits = space.key(shutil.copyfile(limits.file_of(space, name), copy))
+    return order
 
 
 def _against(order: Order) -> str:

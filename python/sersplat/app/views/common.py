@@ -36,6 +36,10 @@ class Bench:
     def methods(self) -> list[str]:
         return self.space.names("methods", ".sersplat")
 
+    @property
+    def limits(self) -> list[str]:
+        return self.space.names("limits", ".csv")
+
 
 def bench() -> Bench:
     return current_app.config["BENCH"]
