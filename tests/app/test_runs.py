@@ -30,9 +30,10 @@ def found(path):
 
 def test_the_command_repeats_a_run_even_after_the_library_changed(user, repeat):
     before = files.contents(user.root / "batch")
-    address, folder, _ = user.run(
-        "/analyse", samples_place="batch", against="library:lab", dilution="2,5", exposure="5 s", all="on"
-    )
+    user.post("/limits/", name="EU", substance="thiram", limit="1", unit="µM")
+    options = {"limits": "kept:EU", "dilution": "2,5", "exposure": "5 s", "all": "on"}
+    address, folder, _ = user.run("/analyse", samples_place="batch", against="library:lab", **options)
+    (user.root / "limits" / "EU.csv").unlink()
     user.post("/libraries/lab/change", action="leave", substance="thiram")
     repeat(folder)
     assert (user.root / "result.csv").read_bytes() == user.get(f"{address}/files/result.csv").data

@@ -103,6 +103,21 @@ def test_the_table_is_that_of_analysing_the_folder(bench, method, tmp_path):
     assert "4 samples" in (tmp_path / "report.html").read_text(encoding="utf-8")
 
 
+def test_verdicts_are_those_of_analyze_and_the_limits_may_lie_in_the_folder(bench, method):
+    (limits := bench.folder / "limits.csv").write_text("substance,limit,unit\nthiram,1,µM\n", encoding="utf-8")
+    for row in range(6):
+        bench.save(f"s{row}.txt", row)
+    with bench.watching(limits=limits):
+        watched = bench.holds(*(f"s{row}" for row in range(6)))
+    once = method.analyze(sorted(bench.folder.glob("*.txt")), limits=limits).verdicts.overall.tolist()
+    assert sorted(zip(watched.samples, watched.verdicts.overall, strict=True)) == [
+        (f"s{n}", v) for n, v in enumerate(once)
+    ]
+    assert {"pass", "fail"} <= set(once) and bench.events == []
+    with pytest.raises(UsageError, match="one of the inputs"):
+        sersplat.watch(bench.folder, method, limits, limits=limits)
+
+
 @pytest.mark.parametrize("cut", [0, 3, 0.4, 0.97])
 def test_a_half_written_file_is_waited_for(bench, monkeypatch, cut):
     monkeypatch.setattr(arrivals, "PATIENCE", 600)

@@ -5,9 +5,11 @@ from pathlib import Path
 import numpy as np
 
 from sersplat import demo
+from sersplat.app import limits
 from sersplat.app.libraries import Libraries
 from sersplat.app.workspace import Workspace
 from sersplat.data.library import Library
+from sersplat.data.limits import Limits
 from sersplat.data.spectra import Spectra
 from sersplat.files.spectra_table import write_spectra
 from sersplat.files.tables import write_table
@@ -21,6 +23,8 @@ def write(space: Workspace, libraries: Libraries) -> Path:
     folder.mkdir(exist_ok=True)
     if NAME not in libraries.names():
         libraries.create(NAME, Library(*map(_labelled, demo.library(8).parts)))
+    if NAME not in space.names("limits", ".csv"):
+        limits.save(space, NAME, Limits(list(demo.SUBSTANCES), [5.5, 7.5, 7.5], [demo.UNIT] * 3))
     standards = demo.samples(per_class=4, seed=1, blanks=3)
     for name, mixtures in {"samples.csv": demo.samples(per_class=2, blanks=1), "standards.csv": standards}.items():
         if not (folder / name).exists():

@@ -24,6 +24,7 @@ class Order(BaseModel):
     library: str = ""
     method: str = ""
     limits: str = ""
+    axis_standard: str = ""
     standards: str = ""
     amounts: str = ""
     plugin: str = ""
@@ -88,7 +89,9 @@ def commands(run: Run, folder: str) -> str:
     order, outputs = run.order, ["--output", "result.csv", "--report", "report.html"]
     samples = f"./{order.samples}" if order.samples.startswith("-") else order.samples
     if run.kind == "analysis":
-        options = order.words("library", "method", "limits", "group_by", "dilution", "laser", "assume", "all")
+        options = order.words(
+            "library", "method", "limits", "group_by", "dilution", "axis_standard", "laser", "assume", "all"
+        )
         lines = [["analyze", samples, *options, *outputs]]
     elif run.kind == "watch":
         method = order.method or f"{folder}/method.sersplat"

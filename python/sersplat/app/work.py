@@ -4,9 +4,11 @@ from collections import deque
 from collections.abc import Iterable
 from dataclasses import replace
 from itertools import islice
-
 from pathlib import Path
+from typing import Any
+
 import sersplat
+from sersplat.api import stream
 from sersplat.app import runs
 from sersplat.app.jobs import Job
 from sersplat.data.library import Library
@@ -27,14 +29,22 @@ PREVIEWED = 20
 
 def analysis(job: Job) -> None:
     order, folder = job.run.order, job.folder
-    inputs = [job.space.path(key) for key in (order.samples, order.library, order.method, order.limits) if key]
-    source = Source(inputs[0], order.laser, locate=order.group_by == "folder")
+    samples, limits, standard = job.space.path(order.samples), _path(job, order.limits), _path(job, order.axis_standard)
+    library, method = _path(job, order.library), _path(job, order.method)
+    source = Source(samples, order.laser, locate=order.group_by == "folder")
     job.announce("Preparing the references")
-    method = _method(job)
-    assume = dict(setting.split("=", 1) for setting in order.assume)
+    how: dict[str, Any] = {
+        "group_by": order.group_by or None,
+        "dilution": order.dilution,
+        "assume": dict(setting.split("=", 1) for setting in order.assume),
+        "axis_standard": standard and Source(standard, order.laser),
+        "limits": limits,
+    }
+    results = Method.load(method).stream(source, **how) if method else stream(source, library, **how)
+    inputs = [path for path in (samples, library, method, limits, standard) if path]
     report, tally, parts = Report(folder / "report.html", inputs, _command(job)), Tally(), list[Result]()
     with progress("Analysing") as advance:
-        for part in method.stream(source, group_by=order.group_by or None, dilution=order.dilution, assume=assume, limits=_path(job, order.limits)):
+        for part in results:
             job.preview = job.preview or _table(islice(answers(part), PREVIEWED), part)
             tally.add(part)
             _summarise(job, tally)
@@ -76,7 +86,7 @@ def watching(job: Job) -> None:
     order, folder = job.run.order, job.folder
     own = folder / "method.sersplat"
     if not order.method and not own.exists():
-        _method(job).save(own)
+        sersplat.train(job.space.path(order.library)).save(own)
     sersplat.watch(
         job.space.path(order.samples),
         job.space.path(order.method) if order.method else own,
@@ -89,13 +99,6 @@ def watching(job: Job) -> None:
         on_update=show,
         command=_command(job),
     )
-
-
-def _method(job: Job) -> Method:
-    order = job.run.order
-    if order.method:
-        return Method.load(job.space.path(order.method))
-    return sersplat.train(Library.read(job.space.path(order.library)))
 
 
 def _path(job: Job, key: str) -> Path | None:

@@ -42,7 +42,15 @@ def watch(
     # Named as they come, since the end may be days away.
     with listening(lambda event: say("error", event.message), Unreadable):
         sersplat.watch(
-            folder, trained, output, limits=limits, report=report, all=all, laser=laser, on_update=_show, command=command_line()
+            folder,
+            trained,
+            output,
+            limits=limits,
+            report=report,
+            all=all,
+            laser=laser,
+            on_update=_show,
+            command=command_line(),
         )
 
 

@@ -7,13 +7,13 @@ from contextlib import closing
 from pathlib import Path
 
 from sersplat.data.limits import Limits
-from sersplat.files.limits import read_limits
-from sersplat.pipeline.verdicts import check_limits
 from sersplat.data.mixtures import FilePath
 from sersplat.data.result import Result
 from sersplat.errors import InputError, UsageError
+from sersplat.files.limits import read_limits
 from sersplat.files.tables import output_suffix
 from sersplat.pipeline.method import Method
+from sersplat.pipeline.verdicts import check_limits
 from sersplat.watching.record import Record
 from sersplat.watching.watcher import Watcher
 

@@ -34,9 +34,11 @@ def analyse() -> Response:
         order = _order(samples, folder)
         order.group_by, order.dilution = text("group_by"), number(text("dilution"), "the dilution")
         order.assume = [f"{key}={text(key)}" for key in ("exposure", "laser_power") if text(key)]
+        if standard := uploads.given(space, "axis", folder):
+            order.axis_standard = space.key(standard)
         loose = samples == folder / "samples"
         title = counted(len(request.files.getlist("samples")), "file") if loose else samples.name
-        return start(folder, "analysis", title, _against(order), order)
+        return start(folder, "analysis", title, "" if text("against") == "none" else _against(order), order)
 
 
 @pages.get("/watch")
