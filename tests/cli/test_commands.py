@@ -8,6 +8,7 @@ import pytest
 
 import sersplat
 from sersplat import demo
+from sersplat.cli import app
 from sersplat.files.spectra_table import write_spectra
 
 
@@ -18,6 +19,19 @@ def test_train_analyze_evaluate(run):
     status, out, _ = run("evaluate r.csv --truth truth.csv")
     assert status == 0
     assert "paraquat" in out
+
+
+@pytest.mark.parametrize("command", [command.callback.__name__ for command in app.registered_commands])
+def test_every_command_has_its_help(cli, command):
+    status, out, _ = cli(command, "--help")
+    assert status == 0
+    assert out.startswith(f"Usage: sersplat {command}")
+
+
+def test_a_missing_argument_is_named(cli):
+    status, _, said = cli("watch")
+    assert status == 2
+    assert "Missing" in said and "FOLDER" in said
 
 
 def test_preprocess_is_the_api(run):
