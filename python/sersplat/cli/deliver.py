@@ -28,8 +28,7 @@ def deliver(
     if not report:
         _tabulate(results, output, all, inputs)
         return
-    if output and os.path.realpath(output) == os.path.realpath(report):
-        raise UsageError(f"--output and --report both name {report}: give each a file of its own")
+    check_apart(output, report)
     from sersplat.report.analysis import Report
 
     page = Report(report, inputs, command_line())
@@ -39,6 +38,11 @@ def deliver(
     # Last, so that the table is safe whatever becomes of the report.
     page.write([failure.message for failure in failures], list(said))
     say("note", f"wrote the report to {report}")
+
+
+def check_apart(output: Path | None, report: Path) -> None:
+    if output and os.path.realpath(output) == os.path.realpath(report):
+        raise UsageError(f"--output and --report both name {report}: give each a file of its own")
 
 
 def command_line() -> str:

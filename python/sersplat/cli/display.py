@@ -20,6 +20,7 @@ from sersplat.report.wording import Table
 if TYPE_CHECKING:
     from sersplat.data.discovery import Discovery
     from sersplat.data.result import Result
+    from sersplat.data.validation import Validation
     from sersplat.evaluation import Evaluation
     from sersplat.report.answers import Answer, Finding
     from sersplat.report.tally import Tally
@@ -91,6 +92,15 @@ def show_evaluation(evaluation: Evaluation) -> None:
             _show(made)
     if calibration := scores.calibration(evaluation):
         _say(f"\n{calibration}")
+
+
+def show_validation(validation: Validation) -> None:
+    from sersplat.report import merits
+
+    _say(merits.headline(validation), "bold")
+    _show(merits.summary_table(validation, MOST_LISTED))
+    for caution in merits.cautions(validation)[len(validation.suspects) :]:  # training has warned of those
+        _say(caution)
 
 
 def show_beside_truth(result: Result, evaluation: Evaluation) -> None:

@@ -29,6 +29,9 @@ def train(
     samples: Annotated[
         list[Path] | None, Option(metavar="SPECTRA", help="A run to learn from: its axis, and what the library lacks.")
     ] = None,
+    report: Annotated[
+        Path | None, Option(metavar="FILE.html", help="Also write the validation of the amounts, to sign and file.")
+    ] = None,
     laser: o.Laser = None,
     seed: o.Seed = None,
     device: o.Device = "auto",
@@ -40,20 +43,27 @@ def train(
     Examples:
       sersplat train --library library.csv --plugin two_stage --output pesticides.sersplat
       sersplat train --library library.csv --standards standards.csv --amounts amounts.csv --output m.sersplat
+      sersplat train --standards standards.csv --amounts amounts.csv --output m.sersplat --report validation.html
     """
     from sersplat import api
-    from sersplat.cli.display import show_learnt
+    from sersplat.cli.deliver import check_apart, command_line
+    from sersplat.cli.display import show_learnt, show_validation
     from sersplat.files.atomic import atomic_path
     from sersplat.pipeline.method_file import load_method, method_bytes, with_checks
 
     files = [library, standards, amounts, validation, truth, samples, axis_standard, config]
     if method and any([*files, plugin, assignments, seed is not None]):
-        raise UsageError("--method refits a method from what it holds: give nothing else but --output")
+        raise UsageError("--method refits a method from what it holds: give nothing else but --output and --report")
     if not (library or standards or samples or method):
         raise UsageError("give --library PATH, --samples SPECTRA, or --standards SPECTRA with --amounts TABLE")
     settings = o.read_settings(plugin, config, assignments, seed)
     o.use_threads(threads)
     inputs = o.given(library, method, config, standards, amounts, validation, truth, samples, axis_standard)
+    if report:
+        from sersplat.report.page import check_report
+
+        check_apart(output, report)
+        check_report(report, inputs)
     with atomic_path(output, inputs) as temporary:
         if method:
             trained = load_method(method, device).refit(device)
@@ -70,3 +80,13 @@ def train(
         temporary.write_bytes(method_bytes(with_checks(trained)))
     show_learnt(trained.learnt, always=True)
     say("note", f"wrote a method for {len(trained.substances):,} substance(s) to {output}")
+    if not (report or trained.quantifier.held_out()):
+        return
+    validated = trained.validate()
+    show_validation(validated)
+    if report:
+        from sersplat.report.validation import save_validation
+
+        # The method file is among the hashes, so that the report names the one that it validates.
+        save_validation(validated, report, [*inputs, output], command_line())
+        say("note", f"wrote the validation to {report}")

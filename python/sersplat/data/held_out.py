@@ -24,6 +24,7 @@ class HeldOut:
         errors: For each approach that was tried, its (K,) root-mean-square error.
         weights: For each, its (K,) weight in the answer.
         forms: For each, K descriptions of its leading form.
+        equations: K, of the response curves.
     """
 
     standards: list[str]
@@ -37,6 +38,7 @@ class HeldOut:
     errors: dict[str, Floats] = field(default_factory=dict)
     weights: dict[str, Floats] = field(default_factory=dict)
     forms: dict[str, list[str]] = field(default_factory=dict)
+    equations: list[str] | None = None
 
     def placed(self, rows: NDArray[np.intp], used: Bools) -> HeldOut:
         """With the standards in the order `rows`, and its substances at the places `used` among others."""
@@ -59,6 +61,7 @@ class HeldOut:
             {name: spread(values, np.nan) for name, values in self.errors.items()},
             {name: spread(values, 0.0) for name, values in self.weights.items()},
             {name: spread(values, "") for name, values in self.forms.items()},
+            self.equations and spread(self.equations, ""),
         )
 
     def suspects(self, substances: list[str]) -> list[str]:

@@ -21,14 +21,16 @@ from sersplat.data.limits import Limits
 from sersplat.data.mixtures import Mixtures
 from sersplat.data.result import Result
 from sersplat.data.spectra import Bools, Spectra, sources_of
+from sersplat.data.validation import Validation
 from sersplat.errors import InputError, SersplatError, UsageError
-from sersplat.events import Unreadable, emit, warn, warnings_overheard
+from sersplat.events import Unreadable, Warned, emit, listening, warn, warnings_overheard
 from sersplat.files.limits import read_limits
 from sersplat.pipeline.checks import Checks
 from sersplat.pipeline.inputs import Reading, Samples, as_axis, as_chunks
 from sersplat.pipeline.judging import judge
 from sersplat.pipeline.plan import Plan
 from sersplat.pipeline.settings import Settings
+from sersplat.pipeline.validation import performances
 from sersplat.pipeline.verdicts import check_limits, with_verdicts
 from sersplat.plugin.kinds import Decision, Model, Quantifier, Simulator
 
@@ -161,6 +163,16 @@ class Method:
     def check(self) -> list[str]:
         """How the answers for the check spectra in the method's file differ from those saved with them."""
         return self.checks.differences(self.plan, self.substances) if self.checks else []
+
+    def validate(self) -> Validation:
+        """Bias, precision, limits and working range of the amounts, from the cross-validation on the standards."""
+        with listening(lambda _: None, Warned):
+            by = (judge(self.plan, self.substances, self.library.parts[0][:1]).quantifiers or [""])[0]
+        # A model that gives its own amounts leaves the quantifier idle.
+        held = self.quantifier.held_out() if by in ("", self.plan.quantifier.choice.name) else None
+        figures = performances(held, self.substances) if held else {}
+        others = [name for name in self.substances if name not in figures]
+        return Validation(self, by, figures, others, held.suspects(self.substances) if held else [], held)
 
     def refit(self, device: str = "auto") -> Method:
         """Trained afresh by this release, on the same references and standards and with the same choices."""

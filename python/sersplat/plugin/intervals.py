@@ -20,6 +20,13 @@ DETECTABLE, QUANTIFIABLE = 3.3, 10.0
 """Standard deviations at an amount of zero, as in ICH Q2."""
 
 
+def student(freedom: float) -> float:
+    """The 97.5 % point of Student's t."""
+    from scipy.special import stdtrit
+
+    return float(stdtrit(freedom, 0.975))
+
+
 def recipes_of(amounts: Floats) -> Indices:
     """(N,): a number for each distinct row of amounts, whatever the order of the rows."""
     return np.unique(amounts, axis=0, return_inverse=True)[1]
@@ -74,8 +81,6 @@ class Intervals:
 
 def _fitted(true: Floats, predicted: Floats, recipes: Indices) -> list[float]:
     """Errors that are constant, or grow from some knee with the amount or its root, each weighed by its likelihood."""
-    from scipy.special import stdtrit
-
     top, count = true.max(), len(set(recipes))
     level, errors = (predicted / top).clip(0, 1), np.square((predicted - true) / top) + 1e-18
     knees = np.geomspace(np.clip(true.min() / top / 2, 1e-4, 1), 10, 24)
@@ -94,5 +99,5 @@ def _fitted(true: Floats, predicted: Floats, recipes: Indices) -> list[float]:
     count -= growing * (count - len(set(recipes[true > 0])))
     prior, own = 2 * (3 / count) ** 2, count / (count + EMPIRICAL)
     variance = (count * variance + [0, 0, prior * EXPECTED_ERROR**2]) / (count + prior)
-    factor = own * np.sqrt(np.quantile(standardised, 0.95)) + (1 - own) * stdtrit(count + prior - 1, 0.975)
+    factor = own * np.sqrt(np.quantile(standardised, 0.95)) + (1 - own) * student(count + prior - 1)
     return [*(variance * top ** np.array([2.0, 1, 0])), max(factor, 1.96), top]

@@ -13,12 +13,19 @@ REPEATABILITY = 0.05  # expected of one spectrum's intensity; it weighs as much 
 TRANSFER = 0.02  # from a calibrant to a sample
 COMPETITION = 0.5  # the error in the log of an amount, where substances compete for a surface
 SATURATES = 10.0  # the F ratio above which the saturating curve is preferred
-Z = 1.96
+SPOTTY = 0.25  # a scatter that marks a SERS surface, whether or not the calibrants reach its saturation
+Z, ONE_SIDED = 1.96, 1.645
 
 
 def student(freedom: int) -> float:
     """Student's 97.5 % point, to within 0.1 from 2 degrees of freedom up."""
     return Z + 2.4 / freedom + 4.2 / freedom**2
+
+
+def equation(offset: float, slope: float, bend: float, competing: bool = False) -> str:
+    """A response curve in words, with c for the amount."""
+    cover = f" / (1 + {bend:.4g} c{' + the other substances’ cover' * competing})" if bend or competing else ""
+    return f"signal = {f'{offset:.4g} + ' if offset else ''}{slope:.4g} c{cover}"
 
 
 class Estimates(NamedTuple):
@@ -92,5 +99,9 @@ class Curves:
         low = invert((signal - np.hypot(Z * error, signal * -np.expm1(-Z * scatter))).clip(0), least) / rivalry
         high = invert(signal + np.hypot(Z * error, signal * np.expm1(Z * scatter)), 0.0) * rivalry
         above = amount > 1.1 * highest
+        # A spot may show far less than its share, and none where another substance has taken the surface.
+        hidden = ~there & there.any(axis=1, keepdims=True) & (scatter > SPOTTY)
+        crowded |= hidden
+        limit = invert(limit * np.exp(ONE_SIDED * scatter), least) * np.where(crowded, np.exp(Z * COMPETITION), 1.0)
         flags = {"extrapolated": above | (amount < 0.9 * lowest), "above_range": above, "competition": crowded}
-        return Estimates(amount, low, np.fmax(high, amount), invert(limit, least) * rivalry, flags)
+        return Estimates(amount, low, np.fmax(high, amount), limit, flags)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from sersplat.builtin.quantifiers.calibration.blend import APPROACHES, Blend, Problem, Trial
-from sersplat.builtin.quantifiers.calibration.curves import Estimates
+from sersplat.builtin.quantifiers.calibration.curves import Estimates, equation
 from sersplat.builtin.quantifiers.calibration.novelty import Novelty
 from sersplat.builtin.quantifiers.calibration.suspects import screened
 from sersplat.builtin.quantifiers.calibration.views import Grid, Seen
@@ -81,7 +81,8 @@ class Learnt:
         )
         predicted = blend.predict(given.seen)[0]
         predicted[sound] = trial.predicted
-        (signal, curve), (errors, weights, forms) = _curves(trial, problem, given), _rivals(trial, true)
+        signal, curve, equations = _curves(trial, problem, given)
+        errors, weights, forms = _rivals(trial, true)
         held = HeldOut(
             names,
             given.amounts,
@@ -94,6 +95,7 @@ class Learnt:
             errors,
             weights,
             forms,
+            equations,
         )
         return learnt, held
 
@@ -148,16 +150,18 @@ def _bar(problem: Problem) -> Floats:
     return np.where(problem.varied, USELESS * true.std(axis=0) * recipes / (recipes - 1), true.mean(axis=0) / 2)
 
 
-def _curves(trial: Trial, problem: Problem, given: Problem) -> tuple[Floats, Floats]:
-    """Each substance's signal in the standards, and what its leading curve expects."""
+def _curves(trial: Trial, problem: Problem, given: Problem) -> tuple[Floats, Floats, list[str]]:
+    """Each substance's signal in the standards, what its leading curve expects, and that curve's equation."""
     signal, expected = np.full((2, *given.amounts.shape), np.nan)
-    leaders = trial.leading_curves()
+    leaders, equations = trial.leading_curves(), [""] * given.amounts.shape[1]
     for form in set(filter(None, leaders)):
         curve, own = form.fit(problem.seen, problem.amounts), [leader == form for leader in leaders]
         signal[:, own] = (curve.undivided(given.seen) / curve.divisor(given.seen))[:, own]
         with np.errstate(invalid="ignore"):
             expected[:, own] = curve.expected(given.amounts)[:, own]
-    return signal, np.where(np.isfinite(expected), expected, np.nan)
+        for k in np.flatnonzero(own & np.isfinite(curve.slopes)):
+            equations[k] = equation(curve.offsets[k], curve.slopes[k], curve.bends[k], form.shape == "competing")
+    return signal, np.where(np.isfinite(expected), expected, np.nan), equations
 
 
 def _rivals(trial: Trial, true: Floats) -> tuple[dict[str, Floats], dict[str, Floats], dict[str, list[str]]]:

@@ -13,6 +13,7 @@ from sersplat.builtin.quantifiers.calibration.curves import Curve, Curves, Estim
 from sersplat.builtin.quantifiers.calibration.fractions import Fractions
 from sersplat.builtin.quantifiers.calibration.internal import InternalStandard
 from sersplat.builtin.quantifiers.calibration.learnt import Learnt, testable
+from sersplat.builtin.quantifiers.calibration.series import fitted_series
 from sersplat.builtin.quantifiers.calibration.storing import packed, unpacked
 from sersplat.builtin.quantifiers.calibration.views import Grid, Seen
 from sersplat.plugin import (
@@ -101,12 +102,11 @@ class Calibration(Quantifier):
             heights = np.concatenate([internal.band_signal(part)[0] for part in training.references.parts])
             self.level = _typical(heights[amounts > 0], internal, "reference")
             signals = signals * self.level / heights
-        table = np.tile(Curve(), (len(self.units), 1))
-        for place in np.unique(library.labels[(amounts > 0) & (library.labels >= 0)]):
-            table[place] = Curve.fit(amounts[library.labels == place], signals[library.labels == place])
+        self.rule, self.findings = fitted_series(library, amounts, signals, self.units)
+        if self.findings:
+            _warn_of(self.findings, self.substances)
         if internal and (amount := self.options.internal_amount):
-            self.level = amount * _slope(table, internal)
-        self.rule = Curves(table)
+            self.level = amount * _slope(self.rule.table, internal)
 
     def _fit_standards(self, training: Training, standards: Mixtures) -> None:
         amounts, options = standards.amounts, self.options
