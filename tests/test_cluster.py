@@ -115,6 +115,14 @@ def test_a_map_comes_back_as_from_a_local_run(client, method, form):
     assert client.status == "running" and not runs_on(client)
 
 
+def test_learning_from_a_map_gives_the_answers_of_a_local_run(client):
+    spectra = SPECTRA.replace(shape=(20, 21))
+    library = sersplat.Library(*(part[np.array(part.names) != "thiram"] for part in demo.library(4).parts))
+    result = sersplat.analyze(spectra, library, scheduler=client)
+    assert result.method.learnt.components
+    same(result, sersplat.analyze(spectra, library))
+
+
 @pytest.mark.parametrize("group_by", [None, "folder", "re:spot\\d"])
 def test_files_give_the_same_names_order_warnings_and_failures(client, method, folder, group_by):
     def analysed(scheduler):

@@ -16,6 +16,7 @@ from sersplat.data.mixtures import FilePath, Mixtures
 from sersplat.data.result import Result
 from sersplat.data.spectra import Floats, PluginOptions, Spectra
 from sersplat.errors import InputError, UsageError
+from sersplat.learn.neighbours import with_neighbours
 from sersplat.learn.replay import Run
 from sersplat.learn.resolve import MOST_COMPONENTS
 from sersplat.learn.training import discovered, learnt_method, plain_method
@@ -106,8 +107,11 @@ def stream(
     with connected(scheduler) as client:
         run = Run(samples, locate=group_by == "folder")
         method = train(library, plugins, samples=run.first(), **training)
-        yield from method.stream(
+        results = method.stream(
             run.samples(), group_by=group_by, dilution=dilution, assume=assume, limits=limits, scheduler=client
+        )
+        yield from (
+            results if group_by else with_neighbours(results, samples.shape if isinstance(samples, Spectra) else ())
         )
 
 

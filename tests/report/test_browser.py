@@ -81,10 +81,11 @@ def test_a_map_has_an_image_for_each_substance_found_and_a_fit_for_each_point(sh
     result = mapped(4, 3)
     with show(result) as page:
         captions = page.locator(".map figcaption").all_inner_texts()
-        assert captions == ["substance-0 amount (µM)", "substance-1 amount (µM)", "unexplained share"]
-        image = page.locator(".map .chart").nth(1)
+        drawn = [f"substance-{place}" for place in np.argsort(-result.share.sum(axis=0))[:2]]
+        assert captions == [" ".join(drawn), *(f"{name} amount (µM)" for name in drawn), "unexplained share"]
+        image = page.locator(".map .chart").nth(1 + drawn.index("substance-1"))
         np.testing.assert_allclose(traces(image)[None]["z"], result.amount[:, 1].reshape(3, 4), atol=0.02)
-        click_point(page, image, 10 + 2 * 1, 3 * 2)
+        click_point(page, page.locator(".map .chart").first, 10 + 2 * 1, 3 * 2)
         assert page.inner_text("#viewer h3").startswith("s9 ")
         measured = traces(page.locator("#viewer .chart"))["measured"]["y"]
         np.testing.assert_allclose(measured, result.spectra[0].intensities[9], atol=0.03)

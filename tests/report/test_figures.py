@@ -29,8 +29,11 @@ def test_a_result_plots_as_a_grid_as_bars_or_as_images():
     assert made_up(np.arange(100)[:, None] < [20, 70]).plot().data[0].x.tolist() == [70, 20]
     result = mapped(6, 4)
     images = result.plot().data
-    assert len(images) == 3
-    np.testing.assert_allclose(images[0].z, result.amount[:, 0].reshape(4, 6), rtol=1e-6)
+    composite, *images = images
+    assert len(images) == 3 and not composite.showscale
+    np.testing.assert_allclose(
+        images[0].z, result.amount[:, result.share.sum(axis=0).argmax()].reshape(4, 6), rtol=1e-6
+    )
 
 
 def test_many_long_spectra_are_thinned_and_keep_a_narrow_band():

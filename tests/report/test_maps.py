@@ -4,8 +4,10 @@ import numpy as np
 import pytest
 from report.cases import SHIFTS, made_up, mapped
 
+from sersplat.report import images
 from sersplat.report import maps as module
 from sersplat.report.maps import Maps
+from sersplat.report.tally import Tally
 
 
 def collected(*chunks):
@@ -111,3 +113,45 @@ def test_collecting_stops_at_the_limit(monkeypatch):
     maps = collected(mapped(4, 3), replace(mapped(4, 3), samples=["later"] * 12))
     assert maps.cut_short
     assert [grid.points for grid in maps.grids()] == [12]
+
+
+def test_substances_come_in_order_of_prominence_and_not_of_count():
+    y, x = np.divmod(np.arange(20), 5)
+    result = at(x, y, np.column_stack([x >= 0, x < 3]))
+    result.share[:] = result.present * [0.1, 0.9]
+    maps = collected(result)
+    assert maps.prominent(next(maps.grids())) == [1, 0]
+
+
+def test_particles_are_sized_at_half_their_height_on_a_grid_of_unequal_steps():
+    y, x = np.divmod(np.random.default_rng(2).permutation(1200), 40)
+    bright, faint = np.exp(-((x - 10) ** 2 + (y - 12) ** 2) / 20), 0.2 * ((x >= 30) & (x < 33) & (y < 2))
+    result = at(2.0 * x, 0.5 * y, (bright + faint > 0.01)[:, None])
+    result.share[:, 0] = bright + faint
+    maps = collected(result)
+    found = maps.domains(next(maps.grids()), 0)
+    assert found.points.tolist() == found.area.tolist() == [(bright >= 0.5).sum(), 6]
+    np.testing.assert_allclose([found.x, found.y], [[20, 62], [6, 0.25]])
+
+
+def test_a_composite_shows_each_substance_in_its_colour_and_mixes_them():
+    y, x = np.divmod(np.arange(8), 4)
+    result = at(x, y, np.column_stack([x % 2 == 1, x >= 2]))
+    result.amount[:] = result.present
+    maps = collected(result)
+    (trace,) = images.composite_chart(next(maps.grids()), [maps.substance(0), maps.substance(1)])["data"]
+    shown = np.array([list(bytes.fromhex(trace["colorscale"][number][1][1:])) for number in trace["z"][0]])
+    first, second = (np.array(list(bytes.fromhex(light[1:]))) for light in images.LIGHTS[:2])
+    np.testing.assert_allclose(shown, [0 * first, first, second, (first + second) * 255 / max(first + second)], atol=9)
+
+
+def test_a_summary_allows_for_the_number_of_spectra_but_keeps_a_small_particle():
+    y, x = np.divmod(np.arange(10_000), 100)
+    particle, scattered, sure = (x // 2 == 7) & (y // 2 == 9), (x % 50 == 0) & (y % 50 == 0), np.arange(10_000) == 77
+    result = at(x, y, np.column_stack([x < 60, particle, scattered, sure]))
+    result.probability[:] = result.present * [0.6, 0.9, 0.9, 0.9999]
+    tally = Tally()
+    tally.add(result)
+    assert tally.by_chance == [2]
+    assert "substance-2" not in tally.headline() and "1 more may be chance" in tally.headline()
+    assert "measure those again: substance-2 (4)" in tally.substance_table(10).note

@@ -22,21 +22,26 @@ class Identity:
 
 
 def identify(
-    plan: Plan, spectra: Spectra, substances: int, given: Bools | None = None, known: Floats | None = None
+    plan: Plan,
+    spectra: Spectra,
+    substances: int,
+    given: Bools | None = None,
+    known: Floats | None = None,
+    lift: Floats | None = None,
 ) -> Identity:
     """Of conditioned spectra. `given` is a set to take in place of deciding one.
 
     `known` are probabilities from other evidence, such as a sample's single spots, below which none falls.
+    `lift` is added to the log odds, for what a sample's neighbours hold.
     """
     seen, evidence = _predict(plan.model, spectra, substances)
-    weighed = evidence if known is None else replace(evidence, probability=np.maximum(evidence.probability, known))
+    weighed = _weighed(evidence, known, lift)
     calls = plan.decision.plugin.decide(weighed, plan.decision.view(spectra))
     present, probability = calls.present, weighed.probability if calls.probability is None else calls.probability
     flags, notes = evidence.flags, evidence.notes
     if plan.auditor:
         audit_view, audit = _predict(plan.auditor, spectra, substances)
-        support = audit if known is None else replace(audit, probability=np.maximum(audit.probability, known))
-        present, probability, unconfirmed = audited(present, probability, support)
+        present, probability, unconfirmed = audited(present, probability, _weighed(audit, known, lift))
         flags, notes = merged(audit.flags, flags, {"unconfirmed": unconfirmed}), audit.notes | notes
     flags = merged(spectra.flags, flags)
     dead = flags.get("no_signal", np.zeros(len(spectra), bool))[:, None]
@@ -66,6 +71,13 @@ def merged(*tables: dict[str, Bools]) -> dict[str, Bools]:
     for name, mask in (item for table in tables for item in table.items()):
         flags[name] = (flags[name].T | mask.T).T if name in flags else mask
     return flags
+
+
+def _weighed(evidence: Evidence, known: Floats | None, lift: Floats | None) -> Evidence:
+    chance = evidence.probability
+    if lift is not None:
+        chance = np.where(lift != 0, chance / (chance + (1 - chance) * np.exp(-lift)), chance)
+    return replace(evidence, probability=chance if known is None else np.maximum(chance, known))
 
 
 def _figures(signals: Signals) -> dict[str, Floats | None]:

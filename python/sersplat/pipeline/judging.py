@@ -12,13 +12,15 @@ from sersplat.pipeline.identity import Identity, identify, merged
 from sersplat.pipeline.plan import Plan
 
 
-def judge(plan: Plan, substances: list[str], spectra: Spectra, known: Floats | None = None) -> Result:
-    """`known` is as in `identify`."""
+def judge(
+    plan: Plan, substances: list[str], spectra: Spectra, known: Floats | None = None, lift: Floats | None = None
+) -> Result:
+    """`known` and `lift` are as in `identify`."""
     conditioning, given = plan.conditioning, plan.conditioning.screened(spectra)
     scaled = conditioning.acquisition.scaled(given)
     despiked = conditioning.despiked(scaled)
     seen = conditioning.named(despiked)
-    identity = identify(plan, seen, len(substances), known=known)
+    identity = identify(plan, seen, len(substances), known=known, lift=lift)
     if not conditioning.scale.dark_blanks:
         identity = _with_noise_as_no_signal(identity, despiked)
     identity = _with_unknowns(identity, plan.unknowns)

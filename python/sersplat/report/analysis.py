@@ -12,14 +12,14 @@ from sersplat.data.spectra import Spectra
 from sersplat.errors import InputError
 from sersplat.events import progress
 from sersplat.pipeline.method import Method
-from sersplat.report import charts, discovery, page, wording
+from sersplat.report import charts, discovery, images, page, wording
 from sersplat.report.answers import answers
 from sersplat.report.cards import MOST_EXPLAINED, cards
 from sersplat.report.listing import Listing
-from sersplat.report.maps import Maps
 from sersplat.report.packing import pack, pack_arrays
 from sersplat.report.provenance import provenance
 from sersplat.report.selection import Kept, Selection
+from sersplat.report.series import Series
 from sersplat.report.tally import Tally
 
 MOST_BYTES = 19_000_000
@@ -36,7 +36,7 @@ class Report:
     def __init__(self, path: Path, inputs: Sequence[Path] = (), command: str = "") -> None:
         page.check_report(path, inputs)
         self._path, self._inputs, self._command = path, inputs, command
-        self._tally, self._maps, self._selection = Tally(), Maps(), Selection()
+        self._tally, self._series, self._selection = Tally(), Series(), Selection()
         self._method: Method | None = None
 
     def add(self, result: Result) -> None:
@@ -53,7 +53,7 @@ class Report:
                 metadata = {key: value for key, column in columns if (value := column.item(row)) == value != ""}
                 self._selection.keep(Kept(answer, spectrum, metadata, lot))
         self._tally.add(result)
-        self._maps.add(result)
+        self._series.add(result)
 
     def write(self, failures: Sequence[str] = (), warnings: Sequence[str] = ()) -> None:
         """With a message for each file that could not be read, and the warnings of the run."""
@@ -71,6 +71,7 @@ class Report:
             "listing": self._listing,
             "learnt": discovery.section(tally.learnt) if tally.learnt and tally.learnt.misfit is not None else None,
             "maps": maps,
+            "series": [(each, images.series_chart(each)) for each in islice(self._series.courses(), MOST_MAPS)],
             "maps_left_out": maps_left_out,
             "overview": [(e.title, charts.explanation_chart(e)) for e in (method.overview() if method else ())],
             "provenance": provenance(self._inputs, self._command, method),
@@ -107,31 +108,36 @@ class Report:
 
     def _draw_maps(self) -> tuple[list[dict[str, Any]], bool]:
         """As many maps and substances as the limits allow, and whether some points are not drawn."""
-        grids = list(islice(self._maps.grids(), MOST_MAPS + 1))
+        maps, names = self._tally.maps, [*map(wording.plain, self._tally.substances)]
+        grids = list(islice(maps.grids(), MOST_MAPS + 1))
         drawn: list[dict[str, Any]] = []
-        pixels, images = MOST_PIXELS, MOST_IMAGES
+        pixels, pictures = MOST_PIXELS, MOST_IMAGES
         for number, grid in enumerate(grids[:MOST_MAPS]):
             maps_to_come = min(len(grids), MOST_MAPS) - number
-            room = max(min(pixels // grid.rows.size, images) // maps_to_come, 4)
+            room = max(min(pixels // grid.rows.size - 1, pictures) // maps_to_come, 4)
             if room * grid.rows.size > pixels:
                 break
-            places = self._maps.commonest(grid)
-            layers = [self._maps.substance(place) for place in sorted(places[: room - 1])]
-            if np.isfinite((unexplained := self._maps.unexplained()).values).any():
+            places = maps.prominent(grid, without=self._tally.by_chance)
+            layers = [*map(maps.substance, places[: room - 2])]
+            mixed = layers[: len(images.LIGHTS)] if len(layers) > 1 else []
+            if np.isfinite((unexplained := maps.unexplained()).values).any():
                 layers.append(unexplained)
-            pixels -= (len(layers) + 1) * grid.rows.size
-            images -= len(layers)
-            rarer = [wording.plain(self._tally.substances[place]) for place in places[room - 1 :]]
-            positions = {"x": grid.x.tolist(), "y": grid.y.tolist(), "rows": self._maps.sample_rows(grid)}
+            pixels -= (len(layers) + 2) * grid.rows.size
+            pictures -= len(layers) + 1
+            positions = {"x": grid.x.tolist(), "y": grid.y.tolist(), "rows": maps.sample_rows(grid)}
+            sized = {names[place]: maps.domains(grid, place) for place in places[:MOST_IMAGES]}
             drawn.append(
                 {
                     "grid": grid,
                     "positions": pack_arrays(positions),
-                    "images": [(layer, pack_arrays(charts.map_chart(grid, layer))) for layer in layers],
-                    "rarer": wording.listed(rarer, 10),
+                    "composite": mixed and pack_arrays(images.composite_chart(grid, mixed)),
+                    "key": [*zip(mixed, images.LIGHTS, strict=False)],
+                    "images": [(layer, pack_arrays(images.map_chart(grid, layer))) for layer in layers],
+                    "domains": images.domain_table(grid, sized),
+                    "rarer": wording.listed([names[place] for place in places[room - 2 :]], 10),
                 }
             )
-        return drawn, self._maps.cut_short or len(drawn) < len(grids)
+        return drawn, maps.cut_short or len(drawn) < len(grids)
 
 
 def _copied(part: Spectra, place: int) -> Spectra | None:

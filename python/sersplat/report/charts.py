@@ -10,7 +10,6 @@ import numpy as np
 from sersplat.data.explanation import Explanation, Fit
 from sersplat.data.spectra import Floats, Spectra
 from sersplat.report import wording
-from sersplat.report.maps import Grid, Layer
 
 Chart = dict[str, Any]
 
@@ -22,7 +21,6 @@ SHIFT = "Raman shift (cm⁻¹)"
 MOST_POINTS = 4000
 MOST_SERIES = 24
 MOST_MARKS = 5
-MANY_PIXELS = 10_000
 
 
 def label(text: object, longest: int = 48) -> str:
@@ -121,32 +119,6 @@ def explanation_chart(explanation: Explanation, height: int = 300, usual: Mappin
     shown = f" (first {MOST_SERIES} of {len(explanation.series):,} series)" * (len(explanation.series) > MOST_SERIES)
     xaxis = axis(explanation.x_label + shown)
     return chart(traces, height, xaxis=xaxis, yaxis=axis(explanation.y_label), showlegend=True)
-
-
-def map_chart(grid: Grid, layer: Layer, height: int = 290) -> Chart:
-    image = layer.image(grid)
-    trace = {
-        "type": "heatmap",
-        "x": grid.x.tolist(),
-        "y": grid.y.tolist(),
-        "z": image,
-        "zmin": 0,
-        "zmax": float(np.nanmax(image, initial=layer.least_top)) or 1,
-        "colorscale": "Viridis",
-        "colorbar": {"thickness": 10, "outlinewidth": 0, "xpad": 2, "ypad": 0},
-        "hovertemplate": f"x %{{x}}, y %{{y}}<br>{label(layer.figure)} about %{{z:.2g}}<extra></extra>",
-    }
-    if image.size > MANY_PIXELS and _even(grid.x) and _even(grid.y):
-        trace["zsmooth"] = "fast"  # one bitmap in place of a rectangle for each point; it needs even steps
-    style = {"showgrid": False, "zeroline": False, "constrain": "domain"}
-    # True to scale, unless that would leave a line scan too thin to see.
-    to_scale = {"scaleanchor": "x"} if 0.1 * np.ptp(grid.x) < np.ptp(grid.y) < 10 * np.ptp(grid.x) else {}
-    yaxis = axis("y", **style, **to_scale, autorange="reversed" if grid.downwards else True)
-    return chart([trace], height, xaxis=axis("x", **style), yaxis=yaxis, margin={"l": 45, "r": 5, "t": 22, "b": 38})
-
-
-def _even(values: Floats) -> bool:
-    return len(values) > 1 and bool(np.ptp(np.diff(values)) < 0.005 * np.diff(values).mean())
 
 
 def marks(

@@ -8,10 +8,11 @@ from sersplat.data.discovery import Discovery
 from sersplat.data.explanation import Explanation, Fit
 from sersplat.data.result import Result
 from sersplat.data.spectra import Spectra
-from sersplat.report import charts, learnt
+from sersplat.report import charts, images, learnt
 from sersplat.report.charts import Chart, label
 from sersplat.report.discovery import discovery_chart
-from sersplat.report.maps import Grid, Maps
+from sersplat.report.maps import Grid
+from sersplat.report.series import Series
 from sersplat.report.tally import Tally
 
 MOST_SPECTRA = 24
@@ -42,12 +43,15 @@ def fit_figure(fit: Fit) -> Figure:
 
 
 def result_figure(result: Result) -> Figure:
-    """A map's images; else samples by substances; for many samples, how often each substance was found."""
-    maps, tally = Maps(), Tally()
-    maps.add(result)
+    """A map's images or a series' trends; else samples by substances; for many, how often each was found."""
+    series, tally = Series(), Tally()
+    series.add(result)
     tally.add(result)
-    if grid := next(maps.grids(), None):
-        return _images(maps, grid, "Simulated: " * bool(tally.simulated))
+    prefix = "Simulated: " * bool(tally.simulated)
+    if course := next(series.courses(), None):
+        return _figure(images.series_chart(course), prefix + (course.title or tally.headline()))
+    if grid := next(tally.maps.grids(), None):
+        return _images(tally, grid, prefix)
     places = np.lexsort((-np.nan_to_num(result.probability).max(axis=0), -tally.found))[:MOST_SUBSTANCES]
     names = [result.substances[place] for place in places]
     if len(result) > MOST_SAMPLES:
@@ -64,21 +68,30 @@ def result_figure(result: Result) -> Figure:
         } | {"zmin": 0, "zmax": 1, "colorscale": charts.BLUES, "xgap": 2, "ygap": 2}
         axes = charts.named_axis("", names), charts.named_axis("", result.samples, autorange="reversed")
     height = 180 + 22 * len(axes[1]["tickvals"])
-    title = "Simulated: " * bool(tally.simulated) + tally.headline()
+    title = prefix + tally.headline()
     return _figure(charts.chart([trace], height, xaxis=axes[0], yaxis=axes[1]), title)
 
 
-def _images(maps: Maps, grid: Grid, prefix: str) -> Figure:
-    layers = [*map(maps.substance, maps.commonest(grid)[: MOST_IMAGES - 1]), maps.unexplained()]
-    columns = min(len(layers), 3)
-    rows = -(-len(layers) // columns)
-    titles = [label(f"{prefix}{layer.title}: {layer.figure}") for layer in layers]
-    figure = make_subplots(rows, columns, subplot_titles=titles, horizontal_spacing=0.12)
-    for number, layer in enumerate(layers):
-        chart, row, column = charts.map_chart(grid, layer), number // columns + 1, number % columns + 1
+def _images(tally: Tally, grid: Grid, prefix: str) -> Figure:
+    layers = [*map(tally.maps.substance, tally.maps.prominent(grid, tally.by_chance)[: MOST_IMAGES - 2])]
+    mixed, layers = layers[: len(images.LIGHTS)], [*layers, tally.maps.unexplained()]
+    drawn = [(label(f"{prefix}{each.title}: {each.figure}"), images.map_chart(grid, each)) for each in layers]
+    if len(mixed) > 1:
+        key = [
+            f'<span style="color:{c}">■</span> {label(each.title, 16)}'
+            for each, c in zip(mixed, images.LIGHTS, strict=False)
+        ]
+        drawn.insert(
+            0, ("<br>".join(filter(None, map(" ".join, (key[:3], key[3:])))), images.composite_chart(grid, mixed))
+        )
+    columns = min(len(drawn), 3)
+    rows = -(-len(drawn) // columns)
+    figure = make_subplots(rows, columns, subplot_titles=[title for title, _ in drawn], horizontal_spacing=0.12)
+    for number, (_, chart) in enumerate(drawn):
+        row, column = number // columns + 1, number % columns + 1
         cell = figure.get_subplot(row, column)
         (_, right), (bottom, top) = cell.xaxis.domain, cell.yaxis.domain
-        chart["data"][0]["colorbar"] |= {"x": right, "y": (bottom + top) / 2, "len": top - bottom}
+        chart["data"][0].get("colorbar", {}).update(x=right, y=(bottom + top) / 2, len=top - bottom)
         figure.add_trace(chart["data"][0], row, column)
         cell.xaxis.update(chart["layout"]["xaxis"])
         cell.yaxis.update(chart["layout"]["yaxis"])
