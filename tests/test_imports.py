@@ -29,7 +29,6 @@ UPWARDS = {"plugin": {"files.atomic"}}
 # Only inside a function, for methods such as `Result.save` and `Spectra.plot`.
 UPWARDS_ON_FIRST_USE = {
     "data": {"files", "kernels", "pipeline.method", "report"},
-    "files": {"report"},
     "kernels": {"builtin.preprocessors", "plugin.registry"},
     "pipeline": {"cluster"},
 }

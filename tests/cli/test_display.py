@@ -25,7 +25,7 @@ def test_a_few_samples_have_a_whole_line_for_each_call_in_a_pipe(capsys):
     assert any(re.fullmatch(r"pear thiram 0\.71 .* ambiguous", line) for line in shown)
     assert "pear hard to tell apart: thiram or ziram" in shown
     assert "pear not found, but possible: paraquat (0.33)" in shown
-    assert "plum 42% unexplained; leftover bands at 1234, 987 cm⁻¹" in shown
+    assert {"plum 42% unexplained", "plum leftover bands at 1234, 987 cm⁻¹"} <= set(shown)
     assert "dead (nothing) no_signal" in shown
     assert any(line.startswith("no_signal 1 The spectrum is empty") for line in shown)
 

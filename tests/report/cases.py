@@ -54,6 +54,8 @@ class KnownMethod:
         styles = ("lines", "points", "sticks") if self.network else ()
         return [Explanation(self.substances[0], style, self.substances[-1], "y", series) for style in styles]
 
+    file = None
+
     def describe(self):
         step = {"name": "despike", "package": "sersplat", "version": "1.2", "options": {"threshold": 7}}
         model = {"name": "known", "package": "tests", "version": "3.4", "options": {"label": self.substances[0]}}

@@ -13,6 +13,7 @@ from sersplat.cli.messages import say
 from sersplat.data.result import Result
 from sersplat.errors import InputError, UsageError
 from sersplat.events import Unreadable, listening, progress, warnings_overheard
+from sersplat.report.certificate import Certificate
 from sersplat.report.tally import Tally
 from sersplat.report.wording import by_gravity, counted
 
@@ -61,10 +62,12 @@ def _tabulate(results: Iterable[Result], output: Path | None, all: bool, inputs:
 
 
 def _write(chunks: Iterable[Result], output: Path, all: bool, inputs: Sequence[Path]) -> None:
-    from sersplat.files.tables import write_table
+    from sersplat.report.workbook import write_results
 
-    tally = Tally()
-    write_table(output, (result.columns(all) for result in _passed_to(tally.add, chunks)), inputs)
+    tally, certificate = Tally(), Certificate()
+    write_results(output, _passed_to(certificate.add, _passed_to(tally.add, chunks)), all, inputs, command_line())
+    if certificate:
+        say("note", certificate.headline())
     if tally.learnt and (count := len(tally.learnt.components)):
         say("note", f"recovered {counted(count, 'component')} from the run: --report shows their spectra")
     flags = ", ".join(f"{tally.flags[flag]:,} {flag}" for flag in by_gravity(tally.flags))

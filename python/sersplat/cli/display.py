@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from sersplat.data.validation import Validation
     from sersplat.evaluation import Evaluation
     from sersplat.report.answers import Answer, Finding
+    from sersplat.report.certificate import Certificate
     from sersplat.report.tally import Tally
 
 MOST_SAMPLES = 60
@@ -30,6 +31,7 @@ MOST_ROWS = 2500
 MOST_LISTED = 30
 MOST_NOTABLE = 8
 ENDLESS = 10_000
+VERDICT_STYLES = {"fail": "bold red", "inconclusive": "yellow"}
 STYLES = {"flags": "red", "flag": "red", "wrong": "red"}
 
 
@@ -46,12 +48,15 @@ def show_tables(tables: Iterable[Table]) -> None:
 def show_results(results: Iterable[Result], all: bool) -> None:
     """A table of a few samples, or a summary of many. Nothing is printed until the last has come."""
     from sersplat.report.answers import answers
+    from sersplat.report.certificate import Certificate
     from sersplat.report.tally import Tally
 
     tally, first, notable, rows = Tally(), list["Answer"](), list["Answer"](), 0
+    certificate = Certificate()
     for result in results:
         before = tally.flagged + tally.doubtful
         tally.add(result)
+        certificate.add(result)
         if tally.samples <= MOST_SAMPLES and rows <= MOST_ROWS:
             rows += result.present.size if all else int(result.present.sum())
             first += answers(result, all=all) if rows <= MOST_ROWS else ()
@@ -68,6 +73,8 @@ def show_results(results: Iterable[Result], all: bool) -> None:
         _show_answers("The first samples that are flagged or uncertain", notable, all=False)
     show_learnt(tally.learnt)
     _show(tally.flag_table())
+    if certificate:
+        _show_verdicts(certificate)
     if len(first) < tally.samples:
         _say("\nThis is a summary: --output FILE.csv writes a row for every sample.")
 
@@ -144,6 +151,23 @@ def _show_headline(tally: Tally) -> None:
     _say(tally.cautions())
 
 
+def _show_verdicts(certificate: Certificate) -> None:
+    """Last, so that they stay on the screen."""
+    _say(f"\n{certificate.headline()}", "bold")
+    _show(certificate.limit_table(MOST_LISTED))
+    objections = [
+        [row.name, cell.substance, cell.amount, cell.verdict + (cell.reason and f": {cell.reason}")]
+        for row in certificate.rows
+        for cell in row.objections[:MOST_NOTABLE]
+    ]
+    more = int(certificate.samples[1:].sum()) - sum(bool(row.objections) for row in certificate.rows)
+    note = f"{wording.counted(more, 'more sample')} did not pass." if more else ""
+    _show(
+        Table("Not passed", ["sample", "substance", "amount, in the limit's unit", "verdict"], objections, note=note),
+        True,
+    )
+
+
 def _show_answers(title: str, shown: Sequence[Answer], all: bool) -> None:
     rows = []
     for answer in shown:
@@ -151,15 +175,17 @@ def _show_answers(title: str, shown: Sequence[Answer], all: bool) -> None:
             [
                 answer.name,
                 f.substance,
-                ("yes" if f.present else "" if f.unsearched else "no") if all else "",
+                ("yes" if f.present else "" if f.unsearched else "no") if all or answer.verdict else "",
                 "" if f.unsearched else wording.chance(f.probability),
                 wording.percent(f.share) if f.present else "",
                 f.quantity,
+                f.verdict,
                 _flags(answer, f),
             ]
-            for f in (answer.findings if all else answer.found)
-        ] or [[answer.name, "(nothing)", "", "", "", "", _flags(answer, None)]]
-    header = ["sample", "substance", "found", "probability", "share", "amount (95% interval)", "flags"]
+            for f in answer.findings
+            if all or f.reported or f.verdict
+        ] or [[answer.name, "(nothing)", "", "", "", "", "", _flags(answer, None)]]
+    header = ["sample", "substance", "found", "probability", "share", "amount (95% interval)", "verdict", "flags"]
     _show(Table(title, header, rows, ("probability", "share")), grouped=True)
     remarks = [[answer.name, remark] for answer in shown for remark in _remarks(answer)]
     _show(Table("", ["sample", "remarks"], remarks), grouped=True)
@@ -170,18 +196,17 @@ def _flags(answer: Answer, finding: Finding | None) -> str:
 
 
 def _remarks(answer: Answer) -> Iterator[str]:
-    share = wording.percent(answer.unexplained)
-    leftover = [f"{share} unexplained"] if share and (answer.leftover_bands or "unknown" in answer.flags) else []
-    leftover += [f"leftover bands at {answer.leftover_bands} cm⁻¹"] if answer.leftover_bands else []
-    if leftover:
-        yield "; ".join(leftover)
-    if answer.confused_with:
-        yield f"hard to tell apart: {answer.confused_with}"
+    from sersplat.report.answers import NOTABLE_UNEXPLAINED
+
+    large = answer.unexplained >= NOTABLE_UNEXPLAINED or answer.leftover_bands or "unknown" in answer.flags
+    if large and (share := wording.percent(answer.unexplained)):
+        yield f"{share} unexplained"
+    yield from answer.remarks
     if possible := [f"{f.substance} ({wording.chance(f.probability)})" for f in answer.possible]:
         yield f"not found, but possible: {wording.listed(possible, 5)}"
     if unsearched := [f.substance for f in answer.findings if f.unsearched]:
         yield f"not looked for, being out of range: {wording.listed(unsearched, 5)}"
-    others = [f for f in answer.findings if f.flags and not f.present and not f.unsearched]
+    others = [f for f in answer.findings if f.flags and not (f.reported or f.unsearched or f.verdict)]
     if flagged := [f"{f.substance} ({' '.join(f.flags)})" for f in others]:
         yield f"not found, and flagged: {wording.listed(flagged, 5)}"
 
@@ -199,7 +224,11 @@ def _show(table: Table, grouped: bool = False) -> None:
             )
         for above, row in zip([None, *table.rows], table.rows, strict=False):
             repeated = grouped and console.is_terminal and above and above[0] == row[0]
-            drawn.add_row(*(Text("" if repeated and i == 0 else printable(row[i])) for i in filled))
+            cells = [Text("" if repeated and i == 0 else printable(row[i])) for i in filled]
+            if "verdict" in (names := [table.header[i] for i in filled]):
+                cell = cells[names.index("verdict")]
+                cell.style = VERDICT_STYLES.get(cell.plain.partition(":")[0], "")
+            drawn.add_row(*cells)
         _say(f"\n{table.title}" if table.title else "", "bold")
         for line in console.render_lines(drawn, pad=False):
             text = Text.assemble(*((segment.text, segment.style or "") for segment in line))

@@ -190,9 +190,9 @@ class Result:
 
     def save(self, path: str | PathLike[str], all: bool = False) -> None:
         """As .csv, .json, .parquet or .xlsx, or as a report in .html."""
-        from sersplat.files.results import save_result
+        from sersplat.report import save_result
 
-        save_result(self, path, all)
+        save_result(self, Path(path), all)
 
     def fit(self, sample: str | int = 0) -> Fit:
         """A sample, by name or place, taken apart into background, substances and residual."""

@@ -10,19 +10,10 @@ from numpy.typing import NDArray
 from sersplat.data.limits import FAIL, PASS, REASONS, Limits, Verdicts
 from sersplat.data.result import COLUMNS, DETAILS, FIGURES, NOTES, VERDICT_COLUMNS, Result
 from sersplat.errors import InputError
-from sersplat.files.tables import TEXT_COLUMNS, column_key, read_table, write_table
+from sersplat.files.tables import TEXT_COLUMNS, column_key, read_table
 
 TEXTS = (*TEXT_COLUMNS, *NOTES, "quantifier", "verdict", "limit_unit", "verdict_reason")
 OWN = (*COLUMNS, *NOTES, *DETAILS, "quantifier", *VERDICT_COLUMNS)
-
-
-def save_result(result: Result, path: str | PathLike[str], all: bool) -> None:
-    if Path(path).suffix.lower() == ".html":
-        from sersplat.report import save_report
-
-        save_report(result, Path(path), result.inputs)
-    else:
-        write_table(Path(path), [result.columns(all)], result.inputs)
 
 
 def read_result(path: str | PathLike[str]) -> Result:

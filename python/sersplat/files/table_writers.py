@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import math
 from collections.abc import Iterable, Iterator
-from itertools import groupby
+from itertools import chain, groupby
 from pathlib import Path
 from tempfile import TemporaryDirectory, TemporaryFile
 from typing import TYPE_CHECKING, Any
@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 from sersplat._core import writing
 from sersplat.errors import SersplatError
 from sersplat.files.escaping import escape
+from sersplat.files.excel import Sheet, write_workbook
 from sersplat.files.spool import Columns, spooled
 from sersplat.files.table_readers import MAX_SHEET_CELLS
 
@@ -98,9 +99,7 @@ def write_json(path: Path, chunks: Iterable[Columns]) -> None:
         file.write("\n]\n")
 
 
-def write_excel(path: Path, chunks: Iterable[Columns]) -> None:
-    import xlsxwriter
-
+def write_excel(path: Path, chunks: Iterable[Columns], more: Iterable[Sheet] = ()) -> None:
     places: dict[str, int] = {}
 
     def within_limits() -> Iterator[Columns]:
@@ -119,18 +118,9 @@ def write_excel(path: Path, chunks: Iterable[Columns]) -> None:
             yield chunk
 
     with spooled(within_limits(), path.parent) as replay, _scratch(path) as scratch:
-        book = xlsxwriter.Workbook(path, {"constant_memory": True, "tmpdir": scratch, "use_zip64": True})
-        sheet = book.add_worksheet()
-        sheet.freeze_panes(1, 0)
-        write = {str: sheet.write_string, bool: sheet.write_boolean, int: sheet.write_number, float: sheet.write_number}
-        for name, place in places.items():
-            sheet.write_string(0, place, name)
-        rows = (zip(chunk, row, strict=True) for chunk in replay for row in _rows(chunk))
-        for number, cells in enumerate(rows, start=1):
-            for name, cell in cells:
-                if cell is not None and cell != "":
-                    write[type(cell)](number, places[name], cell)
-        book.close()
+        filled = ({name: chunk.get(name, np.full(_length(chunk), np.nan)) for name in places} for chunk in replay)
+        table = Sheet("Table", list(places), (row for chunk in filled for row in _rows(chunk)))
+        write_workbook(path, chain([table], more), scratch)
 
 
 def write_parquet(path: Path, chunks: Iterable[Columns]) -> None:

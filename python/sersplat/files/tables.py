@@ -1,6 +1,6 @@
 """Tables of named columns, written and read as CSV, JSON, Parquet or Excel."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from pathlib import Path
 from typing import Any
 
@@ -10,12 +10,13 @@ from numpy.typing import NDArray
 from sersplat.errors import InputError, UsageError
 from sersplat.files import table_readers, table_writers
 from sersplat.files.atomic import atomic_path
+from sersplat.files.excel import Sheet
 from sersplat.files.folders import AnyPath
 from sersplat.files.layout.labels import words
 from sersplat.files.layout.named import read_columns, separator_of
 from sersplat.files.spool import Columns
 
-_FORMATS = {
+_FORMATS: dict[str, tuple[Callable[[Path, Iterable[Columns]], None], Callable[[Path], table_readers.Cells]]] = {
     ".csv": (table_writers.write_csv, table_readers.read_csv),
     ".tsv": (table_writers.write_csv, table_readers.read_csv),
     ".json": (table_writers.write_json, table_readers.read_json),
@@ -33,14 +34,21 @@ def output_suffix(path: AnyPath, allowed: Collection[str] = tuple(_FORMATS)) -> 
     return suffix
 
 
-def write_table(path: AnyPath, chunks: Iterable[Columns], inputs: Iterable[AnyPath] = ()) -> None:
+def write_table(
+    path: AnyPath, chunks: Iterable[Columns], inputs: Iterable[AnyPath] = (), sheets: Iterable[Sheet] = ()
+) -> None:
     """Stream chunks of rows to a file, atomically. NaN is an empty cell.
 
     A later chunk may bring a new column, which follows the others, or text where there were numbers.
+    `sheets` follow the table in a workbook, and are not asked for until it has ended.
     """
-    write, _ = _FORMATS[output_suffix(path)]
+    suffix = output_suffix(path)
+    plain = ({name: _plain(column) for name, column in chunk.items()} for chunk in chunks)
     with atomic_path(path, inputs) as temporary:
-        write(temporary, ({name: _plain(column) for name, column in chunk.items()} for chunk in chunks))
+        if suffix == ".xlsx":
+            table_writers.write_excel(temporary, plain, sheets)
+        else:
+            _FORMATS[suffix][0](temporary, plain)
 
 
 def read_table(path: AnyPath, text: Collection[str] = TEXT_COLUMNS) -> dict[str, NDArray[Any]]:

@@ -15,6 +15,7 @@ from sersplat.pipeline.method import Method
 from sersplat.report import charts, discovery, images, page, wording
 from sersplat.report.answers import answers
 from sersplat.report.cards import MOST_EXPLAINED, cards
+from sersplat.report.certificate import Certificate
 from sersplat.report.listing import Listing
 from sersplat.report.packing import pack, pack_arrays
 from sersplat.report.provenance import provenance
@@ -37,6 +38,7 @@ class Report:
         page.check_report(path, inputs)
         self._path, self._inputs, self._command = path, inputs, command
         self._tally, self._series, self._selection = Tally(), Series(), Selection()
+        self._certificate = Certificate()
         self._method: Method | None = None
 
     def add(self, result: Result) -> None:
@@ -54,6 +56,7 @@ class Report:
                 self._selection.keep(Kept(answer, spectrum, metadata, lot))
         self._tally.add(result)
         self._series.add(result)
+        self._certificate.add(result)
 
     def write(self, failures: Sequence[str] = (), warnings: Sequence[str] = ()) -> None:
         """With a message for each file that could not be read, and the warnings of the run."""
@@ -65,6 +68,8 @@ class Report:
         maps, maps_left_out = self._draw_maps()
         values = {
             "tally": tally,
+            "certificate": self._certificate,
+            "method_name": method.file.name if method and method.file else "",
             "simulated": wording.simulation_notice(tally.simulated, tally.samples),
             "failures": failures,
             "warnings": warnings,

@@ -8,12 +8,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from sersplat.data.limits import REASONS
 from sersplat.data.result import FIGURES, SURE, Result
 from sersplat.data.spectra import Bools
 from sersplat.report import wording
 
 SMALL_LIBRARY = 8
 MOST_ABSENT = 8
+NOTABLE_SHIFT, NOTABLE_BROADENING = 2.0, 4.0  # cm⁻¹
+NOTABLE_UNEXPLAINED = 0.1
 DOUBT = f"found with a probability under {SURE:g}, or not found with one over {1 - SURE:.1f}"
 
 
@@ -33,6 +36,14 @@ class Finding:
     amount_low: float
     amount_high: float
     detection_limit: float
+    verdict: str = ""
+    allowed: str = ""
+    reason: str = ""
+
+    @property
+    def reported(self) -> bool:
+        """Found, or shown to be there by the calibration."""
+        return self.present or self.amount_low > 0
 
     @property
     def unsearched(self) -> bool:
@@ -43,18 +54,44 @@ class Finding:
         """The amount; for a substance not found, how much could have been missed."""
         if math.isnan(self.amount):
             return "not looked for" if self.unsearched else ""
-        if not self.present:
+        if not self.reported:
             return "" if math.isnan(self.amount_high) else f"<{wording.bound(self.amount_high, self.unit)}"
         return wording.quantity(self.amount, self.unit)
 
     @property
     def interval(self) -> str:
-        ends = wording.span(self.amount_low, self.amount_high) if self.present else ""
+        ends = wording.span(self.amount_low, self.amount_high) if self.reported else ""
         return ends and f"({ends})"
 
     @property
     def quantity(self) -> str:
         return f"{self.estimate} {self.interval}".strip()
+
+    @property
+    def judgement(self) -> str:
+        return self.verdict and f"{self.verdict} at a limit of {self.allowed}{self.reason and ': ' + self.reason}"
+
+    @property
+    def heading(self) -> str:
+        """With the `details`, a table's cell that needs no key."""
+        if self.reported:
+            return self.estimate or "found"
+        if self.unsearched or math.isnan(self.probability) or self.reason == REASONS["no_signal"]:
+            return "not looked for" if self.unsearched else self.reason or "not found"
+        return "possible" if self.doubtful else "not found"
+
+    @property
+    def details(self) -> list[str]:
+        lines = [self.interval if self.reported else "" if self.unsearched else self.estimate]
+        if self.doubtful or (self.present and self.probability <= 0.99):
+            lines.append(f"probability {wording.chance(self.probability)}")
+        if self.present and (share := wording.percent(self.share)):
+            lines.append(f"{share} of the signal")
+        return [line for line in (*lines, self.judgement) if line]
+
+    @property
+    def style(self) -> str:
+        return f"{'found ' * self.reported}{'doubt ' * (self.doubtful or self.unsearched)}{self.verdict}".rstrip()
 
     @property
     def limit(self) -> str:
@@ -76,6 +113,28 @@ class Answer:
     unexplained: float
     leftover_bands: str
     confused_with: str
+    resembles: str = ""
+    shift: float = math.nan
+    broadening: float = math.nan
+    verdict: str = ""
+
+    @property
+    def correction(self) -> str:
+        """How the references were changed to fit, if by enough to matter."""
+        said = [f"axis {self.shift:+.1f} cm⁻¹ off"] if abs(self.shift) >= NOTABLE_SHIFT else []
+        if abs(self.broadening) >= NOTABLE_BROADENING:
+            said.append(f"bands {'broader' if self.broadening > 0 else 'narrower'} by {abs(self.broadening):.0f} cm⁻¹")
+        return ", ".join(said)
+
+    @property
+    def remarks(self) -> list[str]:
+        said = {
+            "resembles {}": self.resembles,
+            "hard to tell apart: {}": self.confused_with,
+            "leftover bands at {} cm⁻¹": self.leftover_bands,
+            "corrected for: {}": self.correction,
+        }
+        return [text.format(value) for text, value in said.items() if value]
 
     @property
     def found(self) -> list[Finding]:
@@ -84,12 +143,12 @@ class Answer:
     @property
     def possible(self) -> list[Finding]:
         """Not found, and not ruled out."""
-        return [finding for finding in self.findings if finding.doubtful and not finding.present]
+        return [finding for finding in self.findings if finding.doubtful and not finding.reported]
 
     @property
     def absence(self) -> str:
         """What stands for a substance without a finding."""
-        return "no signal" if "no_signal" in self.flags else "✗"
+        return "no signal" if "no_signal" in self.flags else "not found"
 
     @property
     def doubtful(self) -> bool:
@@ -111,15 +170,25 @@ def answers(result: Result, first_row: int = 0, all: bool = False) -> Iterator[A
     masks = {flag: result.flags[flag] for flag in wording.by_gravity(result.flags) if result.flags[flag].any()}
     by_substance = {flag: mask for flag, mask in masks.items() if mask.ndim == 2}
     by_sample = {flag: per_sample(mask) for flag, mask in masks.items()}
-    mentioned = result.present | doubts | (len(result.substances) <= SMALL_LIBRARY)
+    reported = result.reported
+    mentioned = reported | doubts | (len(result.substances) <= SMALL_LIBRARY)
     for mask in by_substance.values():
         mentioned |= mask
     # A dead spectrum's probabilities of 0 would read as proof of a clean sample.
     mentioned[by_sample.get("no_signal", [])] = False
     mentioned |= all
+    limits, words, reasons = _limits(result)
+    mentioned[:, list(limits)] = True
+    kept = reported.copy()
+    kept[:, list(limits)] = True
+    overall = result.verdicts.overall if result.verdicts else None
+    shifts, broadenings = (result.notes.get(key, np.full(len(result), np.nan)) for key in ("shift", "broadening"))
     names, units = (list(map(wording.plain, texts)) for texts in (result.substances, result.units))
     figures = [getattr(result, key) for key in FIGURES]
     confused, leftover = result.notes.get("confused_with"), result.notes.get("leftover_bands")
+
+    def judged(row: int, column: int, allowed: str) -> tuple[str, str, str]:
+        return words[row, column], allowed, reasons[row, column]
 
     def finding(row: int, place: int) -> Finding:
         return Finding(
@@ -130,13 +199,14 @@ def answers(result: Result, first_row: int = 0, all: bool = False) -> Iterator[A
             doubts.item(row, place),
             [flag for flag, mask in by_substance.items() if mask[row, place]],
             *[values.item(row, place) for values in figures],
+            *(judged(row, *limits[place]) if place in limits else ()),
         )
 
     for row, name in enumerate(result.samples):
         places = mentioned[row].nonzero()[0]
         if not all and len(places) > MOST_ABSENT:
-            places = places[np.lexsort((-result.probability[row, places], ~result.present[row, places]))]
-            places = places[: result.present[row].sum() + MOST_ABSENT]
+            places = places[np.lexsort((-result.probability[row, places], ~kept[row, places]))]
+            places = places[: kept[row].sum() + MOST_ABSENT]
         flags = [flag for flag, mask in by_sample.items() if mask[row]]
         yield Answer(
             first_row + row,
@@ -147,11 +217,26 @@ def answers(result: Result, first_row: int = 0, all: bool = False) -> Iterator[A
             result.unexplained.item(row),
             _note(leftover, row),
             _note(confused, row),
+            _note(result.notes.get("resembles"), row),
+            shifts.item(row),
+            broadenings.item(row),
+            "" if overall is None else overall[row],
         )
 
 
+def _limits(result: Result) -> tuple[dict[int, tuple[int, str]], NDArray[Any], NDArray[Any]]:
+    """By a substance's place, its limit's number and text; then the verdicts and their reasons."""
+    if not (verdicts := result.verdicts):
+        return {}, np.empty(0), np.empty(0)
+    texts = map(wording.stated, verdicts.limits.values, verdicts.limits.units)
+    limits = {
+        place: entry for place, entry in zip(verdicts.places.tolist(), enumerate(texts), strict=True) if place >= 0
+    }
+    return limits, verdicts.words, verdicts.reasons
+
+
 def _rank(finding: Finding) -> tuple[bool, float, float]:
-    return not finding.present, -finding.share if finding.share > 0 else 0, -finding.probability
+    return not finding.reported, -finding.share if finding.share > 0 else 0, -finding.probability
 
 
 def _note(notes: NDArray[Any] | None, row: int) -> str:

@@ -18,13 +18,17 @@ MOST_BYTES = 7_000_000
 def columns_for(answers: Sequence[Answer], substances: int) -> dict[int, str]:
     """The substances that get a column, by place: all of a small library, else those found if they are few."""
     small = substances <= SMALL_LIBRARY
-    named = {f.place: f.substance for answer in answers for f in answer.findings if small or f.present}
+    named = {f.place: f.substance for answer in answers for f in answer.findings if small or f.reported or f.verdict}
     return dict(sorted(named.items())) if len(named) <= SMALL_LIBRARY else {}
 
 
 def row_html(answer: Answer, columns: dict[int, str], others: bool) -> Markup:
     placed = {finding.place: finding for finding in answer.findings}
-    rest = [f for f in answer.findings if f.place not in columns and (f.present or f.doubtful)] if others else None
+    rest = (
+        [f for f in answer.findings if f.place not in columns and (f.reported or f.doubtful or f.reason)]
+        if others
+        else None
+    )
     return page.parts().row(answer, [placed.get(place) for place in columns], rest)
 
 
@@ -73,7 +77,9 @@ class Listing:
             "flagged": [int(bool(answer.flags)) for answer in answers],
             "doubtful": [int(answer.doubtful) for answer in answers],
             "names": [answer.name for answer in answers],
-            "words": [" ".join([*(f.substance for f in answer.found), *answer.flags]) for answer in answers],
+            "words": [
+                " ".join([*(f.substance for f in answer.found), *answer.flags, answer.verdict]) for answer in answers
+            ],
             "html": rows,
         }
         self.blocks.append({"first": answers[0].row, "packed": pack(block)})

@@ -11,7 +11,7 @@ from markupsafe import Markup
 
 from sersplat.errors import UsageError
 from sersplat.files.atomic import atomic_path, check_output
-from sersplat.report import answers, wording
+from sersplat.report import answers, certificate, wording
 from sersplat.report.packing import pack_arrays
 
 
@@ -49,7 +49,7 @@ def _templates() -> jinja2.Environment:
     for function in (wording.bands, wording.chance, wording.counted, wording.meaning, wording.percent, wording.plain):
         templates.filters[function.__name__] = function
     templates.filters["pack"] = pack_arrays
-    templates.globals |= {"static": _static, "plotly": _plotly, "DOUBT": answers.DOUBT}
+    templates.globals |= {"static": _static, "plotly": _plotly, "DOUBT": answers.DOUBT, "RULE": certificate.RULE}
     return templates
 
 

@@ -84,6 +84,11 @@ def quantity(value: float, unit: str, digits: int = 3) -> str:
     return "" if math.isnan(value) else f"{number(value, digits)} {unit}".rstrip()
 
 
+def stated(value: float, unit: str) -> str:
+    """A figure that the user gave, in all its digits."""
+    return plain(f"{value:.12g} {unit}".rstrip())
+
+
 def bound(value: float, unit: str) -> str:
     """An upper bound in two digits, rounded up so that it still holds."""
     if 0 < value < math.inf:
