@@ -58,7 +58,7 @@ def test_a_click_on_a_row_shows_its_fit_and_reasons(show):
 
 def test_the_answer_shows_without_scripts(show):
     with show(troubled(), scripts=False) as page:
-        assert "4.32 µM (3.50–5.25)" in page.inner_text("#samples")
+        assert "4.32 µM\n(3.50–5.25)" in page.inner_text("#samples")
         assert "supporting bands 800" in page.inner_text("#cards")
 
 

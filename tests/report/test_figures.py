@@ -58,7 +58,7 @@ def test_each_style_of_explanation_draws_its_series_and_keeps_markup_out(explana
 
 def test_results_and_spectra_display_as_tables():
     shown = troubled()._repr_html_()
-    assert "4.32 µM <span>(3.50–5.25)" in shown
+    assert "4.32 µM<small>(3.50–5.25)" in shown
     assert "library lacks" in shown
     many = mapped(50, 40)
     assert len(many._repr_html_()) < 20_000

@@ -39,7 +39,7 @@ def test_a_late_failure_is_not_crowded_off_the_page(tmp_path):
 
 def test_the_verdicts_fit_one_printed_page(tmp_path):
     with chromium() as browser:
-        for samples, count in ((22, 4), (60, 4), (60, 12)):
+        for samples, count in ((20, 4), (60, 4), (60, 12)):
             names = [f"{place} tetra-chloro-di-benzo-dioxin " * 2 for place in range(count)]
             result = made_up(np.ones((samples, count)), names, [f"{n} river water " * 9 for n in range(samples)])
             result = with_verdicts(result, Limits(names, [4.5] * count, ["µM"] * count))

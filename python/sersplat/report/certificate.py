@@ -10,7 +10,7 @@ from sersplat.report import wording
 from sersplat.report.wording import Table, counted, plain
 from sersplat.units import unit_factor
 
-MOST_ROWS = 22
+MOST_ROWS = 20
 MOST_COLUMNS = 4
 MOST_LIMITS = 6
 LONGEST_NAME = 36
