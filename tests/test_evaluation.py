@@ -4,8 +4,10 @@ from sklearn import metrics
 from synthetic import compositions, library, mixed, names
 
 import sersplat
-from sersplat import Library, Truth
+from sersplat import Library, Limits, Mixtures, Result, Truth
 from sersplat.errors import InputError, SersplatWarning
+from sersplat.files import bulk_tables
+from sersplat.files.tables import write_table
 
 AMOUNTS = compositions(80)
 # With a blank that is only noise, the faintest samples are clean and not dead.
@@ -49,3 +51,38 @@ def test_samples_on_one_side_only_are_not_passed_over_in_silence(result):
         sersplat.evaluate(result, Truth(result.samples[1:], names(4), AMOUNTS[1:]))
     with pytest.warns(SersplatWarning, match="1 samples of the truth"):
         sersplat.evaluate(result, Truth([*result.samples, "more"], names(4), np.vstack([AMOUNTS, AMOUNTS[0]])))
+
+
+@pytest.mark.parametrize(("drift", "faults"), [(1.0, 0), (1.2, 2)])
+def test_check_samples_show_whether_the_calibration_still_holds(drift, faults):
+    def measured(amounts, seed, gain=1.0):
+        spectra = mixed(gain * amounts * np.random.default_rng(seed).lognormal(0, 0.02, amounts.shape), seed=seed)
+        return Mixtures(spectra, names(2), amounts, "mM")
+
+    method = sersplat.train(library(2), standards=measured(compositions(20, 2), 1))
+    checks = measured(compositions(30, 2, seed=2), 2, drift)
+    scored = sersplat.evaluate(method.analyze(checks.spectra, limits=Limits(["s0"], [500], ["µM"])), checks)
+    assert [len(scores.faults) for scores in scored.amounts.values()] == [faults] * 2
+    assert scored.amounts["s0"].expected == pytest.approx(0.012, rel=0.5)
+    counts, true = scored.by_limit["s0"], checks.amounts[:, 0]
+    assert counts.right + counts.inconclusive + counts.false_fails == 30
+    assert counts.false_fails <= ((true <= 0.5) & (drift * true > 0.5)).sum()
+    assert bool(counts.false_fails) == bool(faults)
+
+
+@pytest.mark.parametrize("suffix", [".csv", ".tsv", ".parquet"])
+@pytest.mark.parametrize("all", [False, True])
+def test_large_tables_read_as_small_ones_do(tmp_path, monkeypatch, suffix, all):
+    samples = ["007", "=1+1", 'a,"b"\nc', *map(str, range(77))]
+    spectra = mixed(AMOUNTS, x=np.arange(80) / 2, well=["A1", ""] * 40).replace(names=samples)
+    result = sersplat.train(library(amount=1.0, unit="mM")).analyze(spectra, limits=Limits(["s1"], [0.5], ["mM"]))
+    result.save(path := tmp_path / f"r{suffix}", all)
+    write_table(truth := tmp_path / f"t{suffix}", [{"sample": samples, "s0 (mM)": AMOUNTS[:, 0]}])
+    small = Result.read(path), sersplat.read_truth(truth)
+    monkeypatch.setattr(bulk_tables, "LEAST_BYTES", 0)
+    for module in ("results.read_table", "truth.read_cells"):
+        monkeypatch.setattr(f"sersplat.files.{module}", None)
+    large = Result.read(path), sersplat.read_truth(truth)
+    np.testing.assert_equal(large[0].columns(True), small[0].columns(True))
+    np.testing.assert_equal(vars(large[1]), vars(small[1]))
+    assert large[0].samples == samples

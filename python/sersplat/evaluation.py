@@ -5,16 +5,23 @@ from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
 from os import PathLike
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from sersplat.data.discovery import UNKNOWN
 from sersplat.data.library import BLANK, name_key
+from sersplat.data.limits import VERDICTS, Verdicts
 from sersplat.data.mixtures import Mixtures, Truth
 from sersplat.data.result import Result
 from sersplat.data.spectra import Bools, Floats
+from sersplat.data.validation import Validation
 from sersplat.events import warn
+from sersplat.pipeline.method import Method
 from sersplat.units import unit_factor
+
+SURPRISING = 2.33  # standard errors: chance gives so much once in a hundred
 
 
 @dataclass(frozen=True)
@@ -33,11 +40,32 @@ class Scores:
 
 @dataclass(frozen=True)
 class AmountScores:
-    """`coverage` is the share of true amounts above 0 that lie in their 95 % interval."""
+    """In the truth's unit.
+
+    Attributes:
+        coverage: The share of true amounts above 0 that lie in their 95 % interval.
+        bias: The mean error.
+        expected: The RMSE that the method's validation leads one to expect at these amounts; NaN without one.
+        faults: How the samples contradict the calibration, by more than chance allows.
+    """
 
     rmse: float
     r2: float
     coverage: float
+    bias: float
+    count: int
+    expected: float
+    faults: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class VerdictScores:
+    """Counts of samples against one limit."""
+
+    right: int
+    inconclusive: int
+    false_passes: int
+    false_fails: int
 
 
 @dataclass(frozen=True)
@@ -53,8 +81,10 @@ class Evaluation:
     amount_low: Floats
     amount_high: Floats
     unit: str = ""
+    verdicts: Verdicts | None = None
+    validation: Validation | None = None
 
-    @property
+    @cached_property
     def there(self) -> Bools:
         return self.true_amount > 0
 
@@ -71,9 +101,10 @@ class Evaluation:
     @cached_property
     def confusion(self) -> dict[tuple[str, str], int]:
         """Samples by (true class, called class). A class is a set of substances, such as "A + B" or "nothing"."""
-        names = np.array(self.substances, dtype=object)
-        true, called = ([" + ".join(names[row]) or "nothing" for row in sets] for sets in (self.there, self.present))
-        return dict(sorted(Counter(zip(true, called, strict=True)).items()))
+        names, both = np.array(self.substances, dtype=object), np.stack([self.there, self.present], axis=1)
+        _, first, counts = np.unique(_as_bytes(np.packbits(both, axis=2)), return_index=True, return_counts=True)
+        pairs = [(" + ".join(names[a]) or "nothing", " + ".join(names[b]) or "nothing") for a, b in both[first]]
+        return dict(sorted(zip(pairs, counts.tolist(), strict=True)))
 
     @property
     def by_class(self) -> dict[str, Scores]:
@@ -86,12 +117,27 @@ class Evaluation:
     @cached_property
     def amounts(self) -> dict[str, AmountScores]:
         """For each substance that has amounts. Empty if the truth gives only presence."""
-        scored = {name: self._amount_scores([column]) for column, name in enumerate(self.substances)}
+        scored = {name: self._amount_scores(slice(column, column + 1)) for column, name in enumerate(self.substances)}
         return {name: scores for name, scores in scored.items() if scores}
 
-    @property
+    @cached_property
     def overall_amounts(self) -> AmountScores | None:
-        return self._amount_scores(list(range(len(self.substances))))
+        return self._amount_scores(slice(None))
+
+    @property
+    def by_limit(self) -> dict[str, VerdictScores]:
+        """For each limit of the result that the truth's amounts can be compared with."""
+        if not (verdicts := self.verdicts) or self._presence_only:
+            return {}
+        scores, limits = {}, verdicts.limits
+        for column, place in enumerate(limits.places(self.substances).tolist()):
+            limit = limits.values[column] * _into(self.unit, limits.units[column])
+            if place >= 0 and not np.isnan(limit):
+                over, said = self.true_amount[:, place] > limit, verdicts.ranks[:, column]
+                passed, open_, failed = (said == rank for rank in range(len(VERDICTS)))
+                counts = np.sum([np.where(over, failed, passed), open_, passed & over, failed & ~over], axis=1)
+                scores[self.substances[place]] = VerdictScores(*counts.tolist())
+        return scores
 
     def reliability(self, bins: int = 10) -> tuple[Floats, Floats, Floats]:
         """For each filled bin of probability: its mean, the share that was there, and the count.
@@ -114,22 +160,52 @@ class Evaluation:
     def _presence_only(self) -> bool:
         return bool(np.isin(self.true_amount, (0, 1)).all())
 
-    def _amount_scores(self, columns: list[int]) -> AmountScores | None:
+    @cached_property
+    def _recipes(self) -> Bools:
+        """(N,): the first sample of each composition. Its replicates share its errors, and prove nothing more."""
+        first = np.unique(_as_bytes(self.true_amount), return_index=True)[1]
+        return np.bincount(first, minlength=len(self.samples)) > 0
+
+    def _amount_scores(self, columns: slice) -> AmountScores | None:
         amount, true = self.amount[:, columns], self.true_amount[:, columns]
         known = ~np.isnan(amount)
         if not known.any() or self._presence_only:
             return None
-        error = np.square(amount - true)[known].sum()
+        judged, errors = known & (true > 0), (amount - true)[known]
         covered = (self.amount_low[:, columns] <= true) & (true <= self.amount_high[:, columns])
-        judged = known & (true > 0)
-        r2 = 1 - _ratio(error, true[known].var() * known.sum())
-        return AmountScores(float(np.sqrt(error / known.sum())), r2, _ratio(covered[judged].sum(), judged.sum()))
+        rmse, coverage = float(np.sqrt(errors @ errors / len(errors))), _ratio(covered[judged].sum(), judged.sum())
+        recipes = max(int(judged[self._recipes].sum()), 1)
+        expected, doubt = self._expected(self.substances[columns], true[known])
+        faults = {
+            "intervals too narrow": coverage
+            < min(0.9, 0.95 - SURPRISING * np.sqrt(0.95 * 0.05 / recipes) - 0.5 / recipes),
+            "errors above the validated": rmse
+            > expected * max(1.25, np.exp(SURPRISING * np.sqrt(doubt + 0.5 / recipes))),
+        }
+        r2 = 1 - _ratio(rmse**2, true[known].var())
+        found = tuple(fault for fault, holds in faults.items() if holds)
+        return AmountScores(rmse, r2, coverage, float(errors.mean()), len(errors), expected, found)
+
+    def _expected(self, names: list[str], true: Floats) -> tuple[float, float]:
+        """A substance's validated RMSE at these amounts, and the variance of its logarithm."""
+        validated = self.validation.substances if self.validation and len(names) == 1 else {}
+        if not (figures := next((v for name, v in validated.items() if name_key(name) == name_key(names[0])), None)):
+            return np.nan, np.nan
+        amounts, _, deviations = figures.errors.T * _into(self.unit, figures.unit)
+        deviation = np.interp(true, amounts, deviations) * np.maximum(true / amounts[-1], 1)
+        return float(np.sqrt(np.mean(deviation**2))), 0.5 / figures.recipes
 
 
-def evaluate(result: Result | str | PathLike[str], truth: Truth | Mixtures | str | PathLike[str]) -> Evaluation:
-    """Every sample of the result needs a row in the truth. A substance that the truth does not name is absent."""
+def evaluate(
+    result: Result | str | PathLike[str], truth: Truth | Mixtures | str | PathLike[str], method: Method | None = None
+) -> Evaluation:
+    """Every sample of the result needs a row in the truth. A substance that the truth does not name is absent.
+
+    The errors are judged against the validation of `method`, by default the one that made the result if it is known.
+    """
     if not isinstance(result, Result):
         result = Result.read(result)
+    method = method or result.method
     if isinstance(truth, Mixtures):
         truth = truth.truth
     elif not isinstance(truth, Truth):
@@ -147,7 +223,7 @@ def evaluate(result: Result | str | PathLike[str], truth: Truth | Mixtures | str
     more = ((0, 0), (0, len(substances) - len(result.substances)))
     present = np.pad(result.present, more)
     probability, amount, low, high = (
-        np.pad(values, more, constant_values=np.nan)
+        np.pad(values, more, constant_values=np.nan) if more[1][1] else values
         for values in (result.probability, result.amount, result.amount_low, result.amount_high)
     )
     # A table without `--all` has no row for a substance not found; its amount is 0, unless the sample got none.
@@ -158,8 +234,17 @@ def evaluate(result: Result | str | PathLike[str], truth: Truth | Mixtures | str
     amount = np.where(np.isnan(probability) & ~present & ~np.isnan(amount).all(axis=0) & counted[:, None], 0.0, amount)
     factors = np.array([_into(truth.unit, unit) for unit in (*result.units, *[""] * more[1][1])])
     true = Truth(result.samples, truth.substances, known).columns(substances)
-    amount, low, high = factors * amount, factors * low, factors * high
-    return Evaluation(result.samples, substances, true, present, probability, amount, low, high, truth.unit)
+    if (factors != 1).any():
+        amount, low, high = factors * amount, factors * low, factors * high
+    validation = method.validate() if method and method.quantifier.held_out() else None
+    figures = present, probability, amount, low, high
+    return Evaluation(result.samples, substances, true, *figures, truth.unit, result.verdicts, validation)
+
+
+def _as_bytes(rows: NDArray[Any]) -> NDArray[np.void]:
+    """Each row as one value, which sorts many times faster than a row does."""
+    flat = np.ascontiguousarray(rows).reshape(len(rows), -1)
+    return flat.view(f"V{flat[0].nbytes}").ravel() if flat.size else np.zeros(len(flat), "V1")
 
 
 def _into(wanted: str, unit: str) -> float:

@@ -97,7 +97,7 @@ def test_an_output_that_cannot_spell_a_unit_still_gets_the_table(monkeypatch):
 
 
 def judged():
-    result = made_up([[1, 0], [1, 0], [1, 1], [0, 0]], ["A", "B"])
+    result = made_up([[1, 0], [1, 0], [1, 1], [0, 0]], ["A", "B"], method=None)
     result.amount[:] = [[2, 0], [4, 0], [6, 3], [0, 0]]
     result.amount_low[:], result.amount_high[:] = result.amount * 0.9, result.amount * 1.1
     true = np.array([[2, 0], [6, 0], [6, 0], [2, 0.0]])
@@ -107,9 +107,10 @@ def judged():
 def test_the_evaluation_is_shown_whole(capsys):
     display.show_evaluation(judged()[1])
     shown = lines(capsys)
-    assert shown[0] == "Accuracy 0.500: 2 of 4 samples exactly right"
+    assert shown[0].startswith("RMSE 1.46, with 50% of true amounts in their intervals")
+    assert "Accuracy 0.500: 2 of 4 samples exactly right" in shown
     by_substance, by_class = ["A 1.000 0.750 0.857 4", "B 0.000 – 0.000 0"], ["A 1.000 0.500 0.667 4"]
-    confusion, amounts = ["A A + B 1", "A nothing 1"], ["A 1.41 0.500 0.500"]
+    confusion, amounts = ["A A + B 1", "A nothing 1"], ["A 1.41 0.500 0.500 -1.0 holds"]
     assert {*by_substance, *by_class, *confusion, *amounts} <= set(shown)
     assert shown[-1].startswith("Calibration error")
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import io
 import os
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from rich import box
@@ -93,10 +93,17 @@ def show_learnt(found: Discovery | None, always: bool = False) -> None:
 def show_evaluation(evaluation: Evaluation) -> None:
     from sersplat.report import scores
 
+    def show(*tables: Callable[[Evaluation, int], Table]) -> None:
+        for table in tables:
+            if (made := table(evaluation, MOST_LISTED)).rows:
+                _show(made)
+
+    if headline := scores.amount_headline(evaluation):
+        _say(headline, "bold")
+        show(scores.amount_table, scores.verdict_table)
+        _say("")
     _say(scores.headline(evaluation), "bold")
-    for table in (scores.substance_table, scores.class_table, scores.mistake_table, scores.amount_table):
-        if (made := table(evaluation, MOST_LISTED)).rows:
-            _show(made)
+    show(scores.substance_table, scores.class_table, scores.mistake_table)
     if calibration := scores.calibration(evaluation):
         _say(f"\n{calibration}")
 

@@ -29,8 +29,9 @@ class Truth:
     def rows(self, samples: Sequence[str]) -> Floats:
         """The amounts of the named samples, matched whatever their case or outer spaces."""
         exact = {name: row for row, name in enumerate(self.samples)}
-        loose = {name_key(name): row for name, row in exact.items()}
-        rows = [exact.get(name, loose.get(name_key(name), -1)) for name in samples]
+        if -1 in (rows := [exact.get(name, -1) for name in samples]):
+            loose = {name_key(name): row for name, row in exact.items()}
+            rows = [exact.get(name, loose.get(name_key(name), -1)) for name in samples]
         if missing := [name for name, row in zip(samples, rows, strict=True) if row < 0]:
             raise InputError(
                 f"the table of known amounts has no row for {len(missing)} of the samples, "

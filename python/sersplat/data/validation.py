@@ -58,7 +58,7 @@ class Performance:
         blanks: The number of standards without the substance. If none, both limits are extrapolated.
         working_range: From the lowest standard or the limit of quantitation, whichever is higher, to the top one.
         cross_talk: For each other substance, the error that one unit of it adds.
-        interval: Rows of amounts and the half-widths of their 95 % intervals.
+        errors: Rows of an amount, the half-width of its 95 % interval, and its standard deviation.
     """
 
     place: int
@@ -78,7 +78,7 @@ class Performance:
     working_range: tuple[float, float] | None
     levels: list[Level]
     cross_talk: dict[str, Effect]
-    interval: Floats
+    errors: Floats
 
     @property
     def r2(self) -> float:

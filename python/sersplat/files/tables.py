@@ -65,7 +65,7 @@ def read_table(path: AnyPath, text: Collection[str] = TEXT_COLUMNS) -> dict[str,
         raise InputError(f"{path}: {getattr(error, 'strerror', None) or error}") from None
     except Exception as error:  # each library has its own errors for a damaged file
         raise InputError(f"{path}: not a readable {suffix} table ({error}): write it again") from None
-    return {name: _texts(cells) if column_key(name) in text else _typed(cells) for name, cells in columns.items()}
+    return {name: _texts(cells) if column_key(name) in text else typed(cells) for name, cells in columns.items()}
 
 
 def read_cells(path: AnyPath) -> tuple[dict[str, list[str]], str]:
@@ -101,7 +101,7 @@ def _texts(cells: list[Any]) -> NDArray[Any]:
     return np.array(cells, dtype=object)
 
 
-def _typed(cells: list[Any]) -> NDArray[Any]:
+def typed(cells: list[Any]) -> NDArray[Any]:
     first = next((cell for cell in cells if cell not in ("", None)), None)
     if str(first).lower() in ("true", "false"):
         answers = {cell: table_writers.spelled(cell).lower() for cell in set(cells)}

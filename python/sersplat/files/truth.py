@@ -1,6 +1,7 @@
 """Tables of what samples are known to hold."""
 
 import re
+from pathlib import Path
 
 import numpy as np
 
@@ -9,8 +10,9 @@ from sersplat.data.library import name_key
 from sersplat.data.mixtures import Truth
 from sersplat.errors import InputError
 from sersplat.events import warn
+from sersplat.files.bulk_tables import Coded, read_bulk
 from sersplat.files.folders import AnyPath
-from sersplat.files.layout.labels import are_words, key_of, split_quantity, split_unit
+from sersplat.files.layout.labels import are_words, is_blank, key_of, split_quantity, split_unit
 from sersplat.files.tables import read_cells
 from sersplat.units import unit_factor
 
@@ -31,9 +33,22 @@ def read_truth(path: AnyPath) -> Truth:
     An empty cell is none of the substance. The unit may stand in a column `unit`, the labels or the cells.
     """
     try:
-        return _truth(*read_cells(path))
+        return _bulk_truth(Path(path)) or _truth(*read_cells(path))
     except InputError as error:
         raise InputError(str(error) if str(error).startswith(str(path)) else f"{path}: {error}") from None
+
+
+def _bulk_truth(path: Path) -> Truth | None:
+    """A large table that holds nothing but names and plain amounts in one unit. None for any other."""
+    columns = read_bulk(path, lambda label: label != "sample") or {}
+    samples, labels = columns.pop("sample", None), [_substance(label.strip()) for label in columns]
+    if not isinstance(samples, Coded) or len(samples.labels) < len(samples.codes) or len({u for _, u in labels}) != 1:
+        return None
+    amounts = np.nan_to_num(np.column_stack([*map(np.asarray, columns.values())]), copy=False, posinf=-1)
+    if amounts.min() < 0 or any(is_blank(label) or key_of(label)[0] or _is_remarks(label, []) for label in columns):
+        return None
+    _check_distinct([name_key(name) for name, _ in labels], "substance")
+    return Truth(samples.labels, [name for name, _ in labels], amounts, labels[0][1].replace("μ", "µ"))
 
 
 def _truth(columns: Columns, separator: str) -> Truth:

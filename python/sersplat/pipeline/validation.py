@@ -55,7 +55,9 @@ def _performance(held: HeldOut, rows: Indices, place: int, substances: list[str]
         working_range=(start, top) if usable and start <= top and not 0 < spread <= rmse else None,
         levels=_levels(true, found),
         cross_talk={substances[k]: _regression(mean_found, ones, own, means[:, k])[2] for k in others},
-        interval=np.column_stack([along, intervals.half_width(along[:, None])[:, place]]),
+        errors=np.column_stack(
+            [along, *(of(along[:, None])[:, place] for of in (intervals.half_width, intervals.deviation))]
+        ),
     )
 
 

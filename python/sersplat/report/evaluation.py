@@ -32,6 +32,8 @@ def save_evaluation(evaluation: Evaluation, result: Result, path: Path, inputs: 
         by_class=scores.class_table(evaluation, MOST_ROWS),
         wrong=scores.wrong_sample_table(evaluation, MOST_ROWS),
         amounts=scores.amount_table(evaluation, MOST_ROWS),
+        amount_headline=scores.amount_headline(evaluation),
+        verdicts=scores.verdict_table(evaluation, MOST_ROWS),
         amount_charts=[
             (name, amount_chart(evaluation, name, evaluation.unit or units.get(name, ""))) for name in plotted
         ],

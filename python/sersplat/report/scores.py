@@ -3,6 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Mapping
+from dataclasses import astuple
 
 import numpy as np
 
@@ -50,19 +51,47 @@ def wrong_sample_table(evaluation: Evaluation, most: int) -> Table:
     return Table("Samples that are wrong", header, rows, note=_omitted(len(wrong), most))
 
 
+def amount_headline(evaluation: Evaluation) -> str:
+    """Empty unless both the result and the truth have amounts."""
+    if not (overall := evaluation.overall_amounts):
+        return ""
+    said = f"RMSE {wording.quantity(overall.rmse, plain(evaluation.unit))}"
+    said += "" if math.isnan(overall.coverage) else f", with {overall.coverage:.0%} of true amounts in their intervals"
+    if faulty := [plain(name) for name, scores in evaluation.amounts.items() if scores.faults]:
+        return f"{said}: the calibration does not hold for {wording.listed(faulty, 3)}"
+    return said + ": the intervals are too narrow" * bool(overall.faults)
+
+
 def amount_table(evaluation: Evaluation, most: int) -> Table:
     def row(name: str, scores: AmountScores) -> list[str]:
-        return [plain(name), wording.number(scores.rmse), _fraction(scores.r2), _fraction(scores.coverage)]
+        tested = not (math.isnan(scores.coverage) and math.isnan(scores.expected))
+        return [
+            plain(name),
+            wording.number(scores.rmse),
+            wording.number(scores.expected),
+            _fraction(scores.r2),
+            _fraction(scores.coverage),
+            wording.number(scores.bias, 2),
+            "; ".join(scores.faults) or "holds" * tested,
+        ]
 
     scored = evaluation.amounts
     names = [name for name in commonest(evaluation) if name in scored]
     rows = [row(name, scored[name]) for name in names[:most]]
     if len(scored) > 1 and (overall := evaluation.overall_amounts):
-        rows.append(row("(all)", overall))
-    header = ["substance", "RMSE", "R²", "coverage"]
-    note = "RMSE is in the truth's unit. Coverage: true amounts inside their 95% interval. "
+        rows.append([*row("(all)", overall)[:-1], ""])
+    header = ["substance", "RMSE", "validated RMSE", "R²", "coverage", "bias", "calibration"]
+    note = "RMSE and bias are in the truth's unit. Coverage: true amounts inside their 95% interval. "
+    note += "A calibration holds unless the samples contradict it by more than chance allows. "
     note += _omitted(len(names), most)
-    return Table("Amounts", header, rows, tuple(header[1:]), note.strip())
+    return Table("Amounts", header, rows, tuple(header[1:-1]), note.strip())
+
+
+def verdict_table(evaluation: Evaluation, most: int) -> Table:
+    scored = evaluation.by_limit
+    rows = [[plain(name), *(f"{count:,}" for count in astuple(counts))] for name, counts in scored.items()][:most]
+    header = ["limit of", "right", "inconclusive", "wrongly passed", "wrongly failed"]
+    return Table("Verdicts", header, rows, tuple(header[1:]), _omitted(len(scored), most))
 
 
 def calibration(evaluation: Evaluation) -> str:

@@ -93,7 +93,7 @@ class _Plots:
         return self._chart(traces, axis(f"found{self._unit}"))
 
     def errors(self) -> Chart:
-        amounts, half = self._figures.interval.T
+        amounts, half, _ = self._figures.errors.T
         band = _line("95% interval", np.r_[amounts, amounts[::-1]], np.r_[half, -half[::-1]], "rgba(0,0,0,0)")
         traces = [band | {"fill": "toself", "fillcolor": "#e6e9ed"}, *self._points(self._found - self._true)]
         return self._chart(traces, axis(f"found − true{self._unit}"))
