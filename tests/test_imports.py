@@ -32,7 +32,7 @@ UPWARDS_ON_FIRST_USE = {
     "kernels": {"builtin.preprocessors", "plugin.registry"},
     "pipeline": {"cluster"},
 }
-PUBLIC = {"kernels", "plugin", "reading", "testing"}
+PUBLIC = {"kernels", "plugin", "reading", "references", "testing"}
 
 
 def imports(file):

@@ -151,7 +151,7 @@ def test_noise_alone(smoothing):
 
 
 @mishap("Points 5 cm⁻¹ or more apart")
-@pytest.mark.parametrize("step", [5, 6, 8])
+@pytest.mark.parametrize("step", [5, 6, 8, 12])
 @pytest.mark.parametrize("phase", [0, 0.25, 0.5])
 def test_narrow_bands_on_a_coarse_axis(step, phase):
     fine = np.arange(400.0, 1600, 0.25)
@@ -227,6 +227,39 @@ def test_a_substance_that_cannot_be_looked_for(count):
     assert table["substance"].tolist() == ["s0", "s1", "far 0"][: 3 if count == 1 else 2]
     assert table["flags"].tolist() == (["", "", "out_of_range"] if count == 1 else ["out_of_range"] * 2)
     assert np.isnan(result.detection_limit[:, 4:]).all()
+
+
+@mishap("A reference analysed against its own library")
+@pytest.mark.parametrize("file", ["chemicals/library.csv", "collection/library.csv"])
+def test_a_reference_finds_itself(shared, file):
+    with listening(lambda _: None, Warned):
+        method = sersplat.train(library := Library.read(shared / "data" / file))
+    for part in library.parts:
+        result = method.analyze(part)
+        own = np.arange(len(part)), [result.substances.index(name) for name in part.names]
+        twinned = [name in rivals for name, rivals in zip(part.names, result.notes["confused_with"], strict=True)]
+        assert np.compress(~(result.present[own] | twinned), part.names).tolist() == []
+
+
+@mishap("Very many substances in one sample")
+@pytest.mark.parametrize("count", [40, 80])
+def test_a_crowded_sample_is_not_cut_short_in_silence(count):
+    shifts = np.arange(300.0, 3300, 2)
+    centres = np.random.default_rng(0).uniform(320, 3280, (90, 6, 1))
+    spectra = Spectra((1 / (1 + ((shifts - centres) / 4) ** 2)).sum(axis=1), shifts, names(90))
+    result = analysed(Spectra(spectra.intensities[:count].sum(axis=0), shifts), Library(spectra))
+    assert result.flags["crowded"][0] == (count > 64)
+    assert count > 64 or result.present[0].tolist() == [k < count for k in range(90)]
+
+
+@mishap("One substance under two names")
+def test_replicates_under_two_names():
+    spectra = references().parts[0]
+    library = Library(spectra.replace(names=["twin", "twin", *spectra.names[2:]]))
+    result = analysed(measured(np.tile(TRUTH[0], (20, 1))), library)
+    assert result.flags["ambiguous"].all()
+    assert set(result.notes["confused_with"]) == {"s0 or twin"}
+    assert result.probability[:, library.places(["s0", "twin"])].max() < 0.9
 
 
 @mishap("A substance not found")

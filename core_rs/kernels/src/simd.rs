@@ -12,12 +12,16 @@
 //!
 //! A function that is not inlined into the body still gives the right answer, but slowly.
 
+mod elementwise;
 mod linear;
 mod real;
 
 use std::sync::atomic::{AtomicU8, Ordering};
 
-pub use linear::{axpy, dot, dots, gemm};
+use pulp::WithSimd;
+
+pub use elementwise::{map, sum};
+pub use linear::{axpy, dot, dots};
 pub use real::Real;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -35,20 +39,18 @@ impl Level {
         ["baseline", "avx2", "avx512"][self as usize]
     }
 
-    fn best() -> Self {
+    fn available() -> Self {
         #[cfg(target_arch = "x86_64")]
-        {
-            use std::arch::is_x86_feature_detected as has;
-            if has!("avx2") && has!("fma") {
-                let wide = has!("avx512f") && has!("avx512dq") && has!("avx512vl");
-                return if wide { Self::Avx512 } else { Self::Avx2 };
-            }
+        match pulp::Arch::new() {
+            pulp::Arch::V4(_) => return Self::Avx512,
+            pulp::Arch::V3(_) => return Self::Avx2,
+            _ => {}
         }
         Self::Baseline
     }
 }
 
-/// The best level of this processor, or the lower one that `SERSPLAT_SIMD` names.
+/// The level that `SERSPLAT_SIMD` names, or else the fastest, as far as the processor has it.
 #[inline]
 pub fn level() -> Level {
     // Not a `OnceLock`, which a fork could copy half initialised.
@@ -56,11 +58,28 @@ pub fn level() -> Level {
     let chosen = Level::ALL.get(usize::from(CHOSEN.load(Ordering::Relaxed)));
     chosen.copied().unwrap_or_else(|| {
         let name = std::env::var("SERSPLAT_SIMD").unwrap_or_default();
-        let cap = Level::ALL.into_iter().find(|level| level.name() == name);
-        let level = Level::best().min(cap.unwrap_or(Level::Avx512));
+        let named = Level::ALL.into_iter().find(|level| level.name() == name);
+        let level = Level::available().min(named.unwrap_or(Level::Avx512));
         CHOSEN.store(level as u8, Ordering::Relaxed);
         level
     })
+}
+
+/// Runs a kernel that is written with pulp's vectors.
+#[inline]
+fn run<Kernel: WithSimd>(kernel: Kernel) -> Kernel::Output {
+    #[cfg(target_arch = "x86_64")]
+    {
+        use pulp::{Simd, x86};
+        match level() {
+            Level::Avx512 => x86::V4::try_new().map(|simd| Simd::vectorize(simd, kernel)),
+            Level::Avx2 => x86::V3::try_new().map(|simd| Simd::vectorize(simd, kernel)),
+            Level::Baseline => Some(pulp::Scalar128b.vectorize(kernel)),
+        }
+        .expect("the level was detected")
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    pulp::Arch::new().dispatch(kernel)
 }
 
 /// The level that a body is being compiled for. After inlining it is a constant.
@@ -76,12 +95,6 @@ impl Simd {
         } else {
             a * b + c
         }
-    }
-
-    /// How many values of `T` one register holds.
-    #[inline(always)]
-    pub fn lanes<T>(self) -> usize {
-        (16 << self.0 as usize) / size_of::<T>()
     }
 }
 
@@ -99,22 +112,15 @@ macro_rules! vectorized {
 /// The function behind `vectorized!`.
 #[inline]
 pub fn dispatch<R>(body: impl FnOnce(Simd) -> R) -> R {
-    #[cfg(target_arch = "x86_64")]
-    {
-        #[target_feature(enable = "avx2,fma")]
-        fn avx2<R>(body: impl FnOnce(Simd) -> R) -> R {
-            body(Simd(Level::Avx2))
-        }
-        #[target_feature(enable = "avx2,fma,avx512f,avx512dq,avx512vl")]
-        fn avx512<R>(body: impl FnOnce(Simd) -> R) -> R {
-            body(Simd(Level::Avx512))
-        }
-        // SAFETY: `level` names only a level whose features were detected.
-        match level() {
-            Level::Avx512 => return unsafe { avx512(body) },
-            Level::Avx2 => return unsafe { avx2(body) },
-            Level::Baseline => {}
+    struct Loops<Body>(Body);
+
+    impl<R, Body: FnOnce(Simd) -> R> WithSimd for Loops<Body> {
+        type Output = R;
+
+        #[inline(always)]
+        fn with_simd<S: pulp::Simd>(self, _: S) -> R {
+            self.0(Simd(Level::ALL[(S::F32_LANES / 8).min(2)]))
         }
     }
-    body(Simd(Level::Baseline))
+    run(Loops(body))
 }

@@ -1,32 +1,52 @@
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, final
 
 import numpy as np
 from numpy.typing import NDArray
 
-__all__ = ["STEP", "Layout", "References"]
+__all__ = ["LAYERS", "STEP", "Grid", "References", "Scorer"]
 
+_Rows = NDArray[np.floating[Any]]
 _Doubles = NDArray[np.float64]
 _Singles = NDArray[np.float32]
 
 STEP: float
+LAYERS: list[tuple[str, int, int]]
 
 @final
-class Layout:
-    def __new__(cls, start: float, points: int) -> Layout: ...
+class Grid:
+    def __new__(cls, start: float, points: int) -> Grid: ...
+    @property
+    def points(self) -> int: ...
     @property
     def levels(self) -> list[tuple[int, int]]: ...
     @property
-    def bands(self) -> tuple[int, int]: ...
-    def observe(self, rows: _Doubles, shifts: _Doubles) -> tuple[_Doubles, _Singles]: ...
-    def transform(self, rows: _Singles, inverse: bool) -> _Singles: ...
+    def places(self) -> list[float]: ...
+    def resample(self, rows: _Rows, shifts: _Doubles) -> dict[str, Any]: ...
+    def forward(self, rows: _Singles) -> _Singles: ...
+
+@final
+class Scorer:
+    def __new__(cls, layers: Sequence[_Singles]) -> Scorer: ...
 
 @final
 class References:
-    def __new__(cls, layout: Layout, tables: Sequence[_Singles], mode_starts: Sequence[int]) -> References: ...
+    def __new__(
+        cls,
+        grid: Grid,
+        profiles: _Rows,
+        spans: Sequence[tuple[int, ...]],
+        gaps: Sequence[tuple[int, ...]],
+        noise: _Singles,
+        groups: Sequence[int],
+        variation: Mapping[int, tuple[int, _Singles, _Singles]],
+    ) -> References: ...
+    def in_range(self, start: int, end: int) -> _Singles: ...
     def analyze(
-        self, rows: NDArray[np.floating[Any]], shifts: _Doubles, options: object, present: NDArray[np.bool_] | None
+        self, rows: _Rows, shifts: _Doubles, scorer: Scorer, options: object, sets: Sequence[Sequence[int]] | None
     ) -> dict[str, Any]: ...
     def parts(
-        self, row: _Doubles, shifts: _Doubles, options: object, substances: Sequence[int]
-    ) -> tuple[_Doubles, _Doubles, _Doubles]: ...
+        self, rows: _Rows, shifts: _Doubles, set: Sequence[int]
+    ) -> tuple[_Doubles, list[tuple[int, _Doubles]]] | None: ...
+    def features(self, rows: _Rows, shifts: _Doubles) -> dict[str, Any]: ...
+    def search(self, rows: _Rows, shifts: _Doubles, wanted: int) -> list[list[tuple[int, float, float]]]: ...

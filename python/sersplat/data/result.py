@@ -23,8 +23,8 @@ if TYPE_CHECKING:
     from sersplat.pipeline.method import Method
 
 FIGURES = ("probability", "share", "amount", "amount_low", "amount_high", "detection_limit")
-NOTES = ("leftover_bands", "confused_with")
-DETAILS = ("spots_found", "spot_low", "spot_high")
+NOTES = ("leftover_bands", "confused_with", "resembles")
+DETAILS = ("shift", "broadening", "spots_found", "spot_low", "spot_high")
 """Notes that are numbers."""
 MOST_UNSEARCHED = 100
 SURE = 0.9

@@ -1,10 +1,23 @@
 """The content of older method files, rewritten as the present format has it."""
 
+import math
 from typing import Any
 
 from sersplat.pipeline.settings import DEFAULT_QUANTIFIER, DESPIKE
 
 Content = dict[str, Any]
+UNMIX_PRIORS = {
+    "substances": 2.5,
+    "trace": 0.04,
+    "floor": 0.003,
+    "response": 0.05,
+    "resolution": 0.12,
+    "band_shift": 1.4,
+    "band_width": 1.2,
+    "replicates": 3.0,
+    "leftover": 5.5,
+}
+"""Options of format 1 that `unmix` now estimates, with their defaults."""
 
 
 def migrated(version: int, content: Content, tensors: Content) -> tuple[Content, Content]:
@@ -19,12 +32,14 @@ def _from_format_1(content: Content, tensors: Content) -> None:
     bundled = {"package": "sersplat", "version": version}
     quantifier = {"name": DEFAULT_QUANTIFIER, **bundled, "options": {}, "preprocessing": [], "state": {}}
     despike = {"name": DESPIKE, **bundled, "options": {}}
+    notices = []
     for place, stage in stages.items():
         if (stage["package"], stage["name"]) != ("sersplat", "unmix"):
             continue
         quantifier["options"] = {
             key: stage["options"].pop(key) for key in ("internal_standard", "internal_amount", "fractions")
         }
+        notices += _unmix_options(stage["options"])
         steps = stage["preprocessing"]
         despike = steps[0] if steps and steps[0]["name"] == DESPIKE else despike
         quantifier["preprocessing"] = steps
@@ -35,7 +50,18 @@ def _from_format_1(content: Content, tensors: Content) -> None:
     stages["quantifier"] = quantifier
     del content["acquisition"]["varied"]
     content |= {"substances": None, "conditioning": [despike], "scale": {}, "quantifier_named": False}
-    content |= {"notices": [], "checks": None, "recipe": _recipe(content)}
+    content |= {"notices": notices, "checks": None, "recipe": _recipe(content)}
+
+
+def _unmix_options(options: Content) -> list[str]:
+    """`caution` multiplied the variances, by 1.2 unless set. It now divides the odds, as much as that did at z = 3."""
+    options["caution"] = min(math.exp(min(4.5 * (options["caution"] / 1.2 - 1), 10)), 1000)
+    given = {name: options.pop(name) for name in UNMIX_PRIORS}
+    return [
+        f"this method set unmix.{name} to {value:g}, which is now estimated from each sample"
+        for name, value in given.items()
+        if value != UNMIX_PRIORS[name]
+    ]
 
 
 def _recipe(content: Content) -> Content | None:

@@ -9,6 +9,7 @@ from sersplat.files.escaping import printable
 FLAGS = {
     "unknown": "Part of the signal comes from something that the library lacks. The leftover bands point to it.",
     "ambiguous": "Another substance of the library fits about as well, so either could be the one present.",
+    "crowded": "The sample holds more substances than one fit can take, so weaker ones may be missing from the answer.",
     "unconfirmed": "The model called this substance, but a fit of the spectrum finds no sign of it.",
     "no_signal": "The spectrum is empty, flat or only noise. It does not show that the sample is clean.",
     "saturated": "The detector was saturated. Those points were left out: measure again with less exposure.",

@@ -3,6 +3,8 @@
 use std::fmt::Debug;
 use std::ops::{Add, AddAssign, Div, Mul, Neg, Sub};
 
+use pulp::Simd;
+
 pub trait Real:
     Copy
     + Debug
@@ -19,6 +21,23 @@ pub trait Real:
 {
     const ZERO: Self;
 
+    /// As many as one register holds.
+    type Vector<S: Simd>: Copy;
+
+    /// Whole vectors, and the values left over.
+    fn vectors<S: Simd>(values: &[Self]) -> (&[Self::Vector<S>], &[Self]);
+
+    fn zeros<S: Simd>(simd: S) -> Self::Vector<S>;
+
+    fn add_product<S: Simd>(
+        simd: S,
+        sum: Self::Vector<S>,
+        a: Self::Vector<S>,
+        b: Self::Vector<S>,
+    ) -> Self::Vector<S>;
+
+    fn total<S: Simd>(simd: S, vector: Self::Vector<S>) -> Self;
+
     fn from_f64(value: f64) -> Self;
 
     fn to_f64(self) -> f64;
@@ -31,9 +50,36 @@ pub trait Real:
 }
 
 macro_rules! real {
-    ($type:ty, $as_f64:expr) => {
+    ($type:ty, $as_f64:expr, $vector:ident, $split:ident, $splat:ident, $mul_add:ident, $total:ident) => {
         impl Real for $type {
             const ZERO: Self = 0.0;
+
+            type Vector<S: Simd> = S::$vector;
+
+            #[inline(always)]
+            fn vectors<S: Simd>(values: &[Self]) -> (&[S::$vector], &[Self]) {
+                S::$split(values)
+            }
+
+            #[inline(always)]
+            fn zeros<S: Simd>(simd: S) -> S::$vector {
+                simd.$splat(0.0)
+            }
+
+            #[inline(always)]
+            fn add_product<S: Simd>(
+                simd: S,
+                sum: S::$vector,
+                a: S::$vector,
+                b: S::$vector,
+            ) -> S::$vector {
+                simd.$mul_add(a, b, sum)
+            }
+
+            #[inline(always)]
+            fn total<S: Simd>(simd: S, vector: S::$vector) -> Self {
+                simd.$total(vector)
+            }
 
             #[inline(always)]
             fn from_f64(value: f64) -> Self {
@@ -58,5 +104,21 @@ macro_rules! real {
     };
 }
 
-real!(f32, |_| None);
-real!(f64, Some);
+real!(
+    f32,
+    |_| None,
+    f32s,
+    as_simd_f32s,
+    splat_f32s,
+    mul_add_e_f32s,
+    reduce_sum_f32s
+);
+real!(
+    f64,
+    Some,
+    f64s,
+    as_simd_f64s,
+    splat_f64s,
+    mul_add_e_f64s,
+    reduce_sum_f64s
+);

@@ -1,369 +1,413 @@
-//! The reweighted fit of a shortlist to one sample.
+//! The reweighted, stepwise fit of a shortlist of references to one sample.
 
-use super::Priors;
-use super::freedoms::{Current, Freedoms};
-use super::leftover::{Band, Finder};
-use super::likelihood::Likelihood;
-use super::posterior::LONGEST_SHORTLIST;
+mod nuisance;
+mod selection;
+
+pub use nuisance::Owner;
+use nuisance::{Nuisance, WAVES};
+
+use super::candidate::{self, Candidate};
+use super::pattern::{Pattern, compressed, shift_prior};
+use super::pyramid::BLOCK_LEVEL;
 use super::references::References;
-use super::sample::Sample;
+use super::sample::{Measured, Sample};
 use super::system::System;
-use super::variance::{Misfit, Variance};
-use crate::nnls::Solver;
-use crate::simd::Simd;
+use super::tuning as tuned;
+use super::variance::{Variance, total, typical_power};
+use crate::simd::{self, map};
 
-/// The part of the mismatch by which all the bands of a block are stronger or weaker together.
-const TOGETHER: f32 = 0.5;
-/// The parts of the replicates' variance that count, for substances and for the blank. Most of it
-/// is their noise, which the mean has lost.
-const SPREAD: f32 = 0.6;
-const BLANK_SPREAD: f32 = 0.1;
-const BLANK_MISMATCH: f32 = 0.02;
+/// A library of up to so many rows is judged whole. Of a larger one, so many join in each round.
+const WHOLE: usize = 12;
+pub const NEWCOMERS: usize = 6;
+/// A mixture of more substances is flagged.
+pub const MOST_FITTED: usize = 64;
+/// A fit takes at least the first number of rounds, and goes on to the second while it still moves.
+const ROUNDS: [usize; 2] = [3, 6];
 
 #[derive(Debug, Default)]
-pub struct Fit<'a> {
-    /// Rows of the library, and their weights.
-    pub shortlist: Vec<usize>,
-    pub weights: Vec<f64>,
-    pub blank: f32,
-    pub bands: Vec<Band>,
-    pub residual: Vec<f32>,
-    /// The instrument's gain relative to the references'.
-    pub gain: Vec<f32>,
+pub struct Fit {
+    pub sample: Sample,
+    pub shortlist: Vec<Candidate>,
+    pub blanks: Vec<Candidate>,
     pub variance: Variance,
-    pub likelihood: Likelihood,
-    rounds: usize,
-    freedoms: Freedoms<'a>,
-    blank_term: Option<usize>,
-    /// The weights of the freedoms, and then of the shortlist.
-    all_weights: Vec<f64>,
-    signal: Vec<f32>,
-    slope: Vec<f32>,
-    roots: [Vec<f32>; 2],
-    system: System,
-    solver: Solver,
-    finder: Finder,
+    pub system: System,
+    pub nuisance: Vec<Nuisance>,
+    /// The log gain of the finest level, and of each wave, that `gain` holds.
+    pub response: [f32; WAVES + 1],
+    pub gain: Vec<f32>,
+    pub residual: Vec<f32>,
+    /// The fitted substances and the fitted blanks, with the gain.
+    pub signal: Vec<f32>,
+    pub background: Vec<f32>,
+    /// The roots of the weights that `system` was made with.
+    pub roots: Vec<f32>,
+    /// The pattern of the residual.
+    pub leftover: Pattern,
+    /// The shape of each change of the log gain.
+    bases: [Vec<f32>; WAVES + 1],
+    bases_span: (usize, usize, usize),
+    first_blank: usize,
+    spare: Vec<Candidate>,
+    work: candidate::Work,
+    scratch: [Vec<f32>; 3],
 }
 
-impl<'a> Fit<'a> {
-    /// From the screen's rough weights of the rows that it chose.
-    #[inline(always)]
-    pub fn start(
+impl Fit {
+    /// From a first shift and the rows of the best hits. False if the sample has no signal.
+    pub fn run(
         &mut self,
-        simd: Simd,
         library: &References,
-        sample: &Sample,
-        chosen: &[(usize, f32)],
-    ) {
-        let layout = &library.layout;
-        self.shortlist.clear();
-        self.weights.clear();
-        self.bands.clear();
-        self.freedoms.reset();
-        (self.blank, self.rounds) = (0.0, 0);
-        self.residual.clone_from(&sample.coefficients);
-        for &(row, weight) in chosen {
-            simd.axpy(-weight, library.shape(row), &mut self.residual);
-            if row == library.blank() {
-                self.blank = weight;
-            } else {
-                self.shortlist.push(row);
-                self.weights.push(f64::from(weight.max(0.0)));
+        measured: &Measured,
+        shift: f32,
+        rows: &[usize],
+    ) -> bool {
+        if !self.start(library, measured, shift, rows) {
+            return false;
+        }
+        let whole = library.forms() <= WHOLE;
+        for round in 1.. {
+            let before: Vec<_> = self.members().map(|member| member.row).collect();
+            let moved = self.adopt(library, measured);
+            self.reweigh(library);
+            if !whole {
+                self.revise_shortlist(library, rows);
+            }
+            self.solve(library);
+            self.select(library, &[]);
+            self.take_solution(library);
+            let grown = self
+                .members()
+                .filter(|member| !before.contains(&member.row))
+                .count();
+            let most = ROUNDS[1] + if grown > 1 { MOST_FITTED / 4 } else { 0 };
+            if round >= most || (round >= ROUNDS[0] && grown == 0 && !moved) {
+                break;
             }
         }
-        let [plain, gained] = &mut self.roots;
-        for values in [
+        // Sums that overflow leave NaN, which must not pass for an answer.
+        self.system.misfit().is_finite()
+    }
+
+    /// The cosine of the sample and its fit with their heights compressed, less for the shift that it took.
+    pub fn agreement(&mut self, library: &References) -> f32 {
+        let bands = library.pyramid.bands();
+        let [seen, fitted, _] = self.scratch.each_mut().map(|each| &mut each[bands.clone()]);
+        let (values, residual) = (
+            &self.sample.coefficients[bands.clone()],
+            &self.residual[bands],
+        );
+        let knee = (4.0 * self.variance.levels[1] + 1e-4).sqrt().recip();
+        map(seen, [values], |_, [value]| compressed(value * knee));
+        map(fitted, [values, residual], |_, [value, residual]| {
+            compressed((value - residual) * knee)
+        });
+        let norms = (simd::dot(seen, seen) * simd::dot(fitted, fitted) + 1e-12).sqrt();
+        simd::dot(seen, fitted) / norms * shift_prior(self.sample.drift.shift)
+    }
+
+    pub fn members(&self) -> impl Iterator<Item = &Candidate> {
+        self.shortlist
+            .iter()
+            .filter(|candidate| candidate.weight > 0.0)
+    }
+
+    /// The column in `system` of a place on the shortlist.
+    pub fn column(&self, place: usize) -> usize {
+        self.nuisance.len() + place
+    }
+
+    /// A first fit, without nuisance parameters. It is weighted by the sample's own bands, so that
+    /// strong ones, whose heights vary most, do not decide it.
+    fn start(
+        &mut self,
+        library: &References,
+        measured: &Measured,
+        shift: f32,
+        rows: &[usize],
+    ) -> bool {
+        let pyramid = &library.pyramid;
+        if !self.sample.start(pyramid, measured, library.end, shift) {
+            return false;
+        }
+        let [a, b, c] = &mut self.scratch;
+        for each in [
             &mut self.gain,
+            &mut self.residual,
             &mut self.signal,
-            &mut self.slope,
-            plain,
-            gained,
+            &mut self.background,
+            &mut self.roots,
+            a,
+            b,
+            c,
         ] {
-            values.resize(layout.length, 0.0);
+            each.clear();
+            each.resize(pyramid.length, 0.0);
         }
         self.gain.fill(1.0);
-        self.variance.start(Misfit {
-            layout,
-            residual: &self.residual,
-            trust: &sample.trust,
-        });
-    }
-
-    /// Puts a row on the shortlist for the next round, if there is room.
-    pub fn admit(&mut self, library: &References, row: usize) {
-        if library.visible(row)
-            && !self.shortlist.contains(&row)
-            && self.shortlist.len() < LONGEST_SHORTLIST
-        {
-            self.shortlist.push(row);
-            self.weights.push(0.0);
+        self.response = [0.0; WAVES + 1];
+        self.prepare_bases(library);
+        self.spare.append(&mut self.shortlist);
+        self.spare.append(&mut self.blanks);
+        for row in library.blanks() {
+            self.admit(library, row);
         }
-    }
-
-    /// Takes the rows without weight off the shortlist.
-    pub fn prune(&mut self) {
-        let mut weights = self.weights.iter();
-        self.shortlist
-            .retain(|_| weights.next().is_some_and(|&weight| weight > 0.0));
-        self.weights.retain(|&weight| weight > 0.0);
-    }
-
-    /// The rows with a weight.
-    pub fn fitted(&self) -> Vec<(usize, f32)> {
-        let pairs = self
-            .shortlist
-            .iter()
-            .zip(&self.weights)
-            .filter(|(_, weight)| **weight > 0.0);
-        pairs.map(|(&row, &weight)| (row, weight as f32)).collect()
-    }
-
-    /// Looks for leftover bands to fit in the next round, and says whether there are new ones.
-    #[inline(always)]
-    pub fn find_bands(&mut self, simd: Simd, library: &References, priors: &Priors) -> bool {
-        let (before, least) = (self.bands.len(), priors.leftover as f32);
-        self.finder.search(
-            simd,
-            &library.layout,
-            &self.residual,
-            &self.variance.precision,
-            least,
-            &mut self.bands,
-        );
-        self.bands.len() > before
-    }
-
-    /// New variances from the last residual, and a new fit with them.
-    #[inline(always)]
-    pub fn round(&mut self, simd: Simd, library: &'a References, sample: &Sample, priors: &Priors) {
-        let first = self.rounds == 0;
-        self.rounds += 1;
-        if !first {
-            self.freedoms.adopt_response(
-                simd,
-                library,
-                &self.all_weights,
-                &self.variance.envelope,
-                &mut self.gain,
-            );
-        }
-        let fitted = self.fitted();
-        self.sum_up(simd, library, &fitted);
-        let misfit = Misfit {
-            layout: &library.layout,
-            residual: &self.residual,
-            trust: &sample.trust,
+        self.blanks = std::mem::take(&mut self.shortlist);
+        let whole = if library.forms() <= WHOLE {
+            0..library.forms()
+        } else {
+            0..0
         };
-        if first {
-            self.variance.guess_mismatch(simd, misfit);
+        for row in rows.iter().copied().chain(whole) {
+            self.admit(library, row);
         }
-        self.variance.update(simd, misfit);
-        self.list_freedoms(simd, library, fitted, priors, first);
-        self.set_up(library, sample);
-        self.solve(simd, library, sample, None);
-        for (i, band) in self.bands.iter_mut().enumerate() {
-            let weight =
-                |term: usize| self.all_weights[term] as f32 * self.freedoms.terms[term].scale;
-            band.adjust([0, 1, 2].map(|row| weight(Freedoms::band_term(i) + row)));
-        }
-    }
-
-    /// The non-negative weights of the shortlist, or of some places in it, and their residual.
-    #[inline(always)]
-    pub fn solve(
-        &mut self,
-        simd: Simd,
-        library: &References,
-        sample: &Sample,
-        places: Option<&[usize]>,
-    ) {
-        self.solver.solve(
-            &self.likelihood.gram,
-            &self.likelihood.products,
-            places,
-            &mut self.weights,
-        );
-        self.system.complete(&self.weights, &mut self.all_weights);
-        let mut residual = std::mem::take(&mut self.residual);
-        self.compose(simd, library, |_| true, &mut residual);
-        residual
-            .iter_mut()
-            .zip(&sample.coefficients)
-            .for_each(|(fitted, sample)| *fitted = sample - *fitted);
-        self.residual = residual;
-        self.blank = self.blank_term.map_or(0.0, |term| {
-            self.all_weights[term] as f32 * self.freedoms.terms[term].scale
+        let Sample {
+            coefficients,
+            trust,
+            ..
+        } = &self.sample;
+        self.variance
+            .start(pyramid, coefficients, trust, 1.5 * tuned::USUAL_MISFIT);
+        map(&mut self.scratch[0], [coefficients], |_, [value]| {
+            value * value
         });
+        pyramid.smooth(&self.scratch[0], &mut self.variance.power);
+        self.variance.weigh(pyramid, &self.residual, trust);
+        self.begin_system();
+        self.add_blanks(library, false);
+        self.close_system(library);
+        self.select(library, &[]);
+        self.take_solution(library);
+        true
     }
 
-    /// The sum of the fitted terms whose owner is `wanted`.
-    #[inline(always)]
-    pub fn compose(
-        &self,
-        simd: Simd,
-        library: &References,
-        wanted: impl Fn(Option<usize>) -> bool,
-        out: &mut [f32],
-    ) {
-        out.fill(0.0);
-        for (term, (freedom, &weight)) in self
-            .freedoms
-            .terms
-            .iter()
-            .zip(&self.all_weights)
-            .enumerate()
-        {
-            if wanted(freedom.owner) {
-                simd.axpy(
-                    weight as f32 * freedom.scale,
-                    self.freedoms.values(library, term),
-                    out,
-                );
-            }
-        }
-        for (&row, &weight) in self.shortlist.iter().zip(&self.weights) {
-            if weight > 0.0 && wanted(Some(row)) {
-                simd.axpy(weight as f32, library.shape(row), out);
-            }
-        }
-        out.iter_mut()
-            .zip(&self.gain)
-            .for_each(|(value, gain)| *value *= gain);
-    }
-
-    /// Adds each leftover band at the height that `height` gives it.
-    #[inline(always)]
-    pub fn add_bands(
-        &self,
-        simd: Simd,
-        library: &References,
-        height: impl Fn(&Band) -> f32,
-        out: &mut [f32],
-    ) {
-        for (i, band) in self.bands.iter().enumerate() {
-            simd.axpy(
-                height(band),
-                self.freedoms.values(library, Freedoms::band_term(i)),
-                out,
-            );
-        }
-    }
-
-    #[inline(always)]
-    fn sum_up(&mut self, simd: Simd, library: &References, fitted: &[(usize, f32)]) {
-        let (
-            rows,
-            Variance {
-                envelope, spread, ..
-            },
-        ) = (&library.rows, &mut self.variance);
-        for values in [
-            &mut self.signal,
-            &mut self.slope,
-            &mut *envelope,
-            &mut *spread,
+    /// New variances, from the last fit and its residual.
+    fn reweigh(&mut self, library: &References) {
+        let (pyramid, [plain, _, _]) = (&library.pyramid, &mut self.scratch);
+        self.signal.fill(0.0);
+        self.background.fill(0.0);
+        let spread = &mut self.variance.spread;
+        spread.fill(0.0);
+        for (listed, sum) in [
+            (&self.shortlist, &mut self.signal),
+            (&self.blanks, &mut self.background),
         ] {
-            values.fill(0.0);
+            for candidate in listed.iter().filter(|candidate| candidate.weight != 0.0) {
+                simd::axpy(candidate.weight, &candidate.shape, sum);
+                add_spread(library, candidate, spread);
+            }
+            map(sum, [&self.gain], |value, [gain]| value * gain);
         }
-        for &(row, weight) in fitted {
-            simd.axpy(weight, library.shape(row), &mut self.signal);
-            simd.axpy(weight, library.row(&rows.slopes, row), &mut self.slope);
-            simd.axpy(
-                weight * weight,
-                library.row(&library.envelopes, row),
-                envelope,
-            );
-            simd.axpy(
-                weight * weight * SPREAD,
-                library.row(&rows.spreads, row),
-                spread,
-            );
-        }
-        let (blank, power) = (library.blank(), self.blank * self.blank);
-        simd.axpy(
-            power * BLANK_MISMATCH.powi(2),
-            library.row(&library.envelopes, blank),
-            spread,
+        map(spread, [&self.gain], |spread, [gain]| spread * gain * gain);
+        map(
+            plain,
+            [&self.signal, &self.background],
+            |_, [signal, blank]| signal * signal + (tuned::BLANK_MISFIT * blank).powi(2),
         );
-        simd.axpy(
-            power * BLANK_SPREAD,
-            library.row(&rows.spreads, blank),
-            spread,
-        );
-        for ((envelope, spread), gain) in envelope.iter_mut().zip(spread).zip(&self.gain) {
-            *envelope *= gain * gain;
-            *spread *= gain * gain;
+        // The looser the match, the more the sample's own bands set the variance.
+        let loose = (self.variance.misfit() / tuned::LOOSE_MISFIT)
+            .powi(2)
+            .min(1.0);
+        for level in &pyramid.levels {
+            let mean = loose * tuned::STRAY_POWER * total(&plain[level.clone()])
+                / total(&self.sample.trust[level.clone()]).max(1.0);
+            map(
+                &mut plain[level.clone()],
+                [&self.sample.coefficients[level.clone()]],
+                |power, [value]| power + mean + loose * (value * value - power).max(0.0),
+            );
         }
-        self.bands.retain(|band| band.height > 0.0);
-        for band in &mut self.bands {
-            let gain = library.layout.at(&self.gain, band.centre);
-            (band.under, band.beside) = (0.0, 0.0);
-            fitted
-                .iter()
-                .for_each(|&(row, weight)| band.compare(library.profile(row), weight * gain));
+        pyramid.smooth(plain, &mut self.variance.power);
+        for _ in 0..2 {
+            self.variance
+                .update(pyramid, &self.residual, &self.sample.trust);
         }
+        self.variance
+            .weigh(pyramid, &self.residual, &self.sample.trust);
     }
 
-    #[inline(always)]
-    fn list_freedoms(
-        &mut self,
-        simd: Simd,
-        library: &'a References,
-        fitted: Vec<(usize, f32)>,
-        priors: &Priors,
-        first: bool,
-    ) {
-        let current = Current {
-            signal: &self.signal,
-            slope: &self.slope,
-            envelope: &self.variance.envelope,
-            blank: self.blank,
-            mismatch: self.variance.mismatch(),
-        };
-        self.freedoms
-            .add_instrument(simd, library, current, priors, first);
-        for band in &self.bands {
-            self.freedoms.add_band(library, band);
-        }
-        let has_blank = library.visible(library.blank());
-        self.blank_term = has_blank.then(|| self.freedoms.add_blank(library, current, priors));
-        if !first {
-            self.freedoms
-                .add_substances(library, fitted, current, priors);
-        }
+    /// The residual on the grid, in standard errors at the scale of bands.
+    pub fn leftover_pattern(&mut self, library: &References) {
+        let (pyramid, [weighted, bands, coarse]) = (&library.pyramid, &mut self.scratch);
+        let (noise, variance) = (self.variance.levels[2], &self.variance);
+        map(
+            weighted,
+            [&self.residual, &variance.precision],
+            |_, [residual, precision]| residual * (precision * noise).sqrt().min(1.0),
+        );
+        pyramid.inverse(weighted, BLOCK_LEVEL, bands, coarse);
+        self.leftover
+            .of_bands(&bands[..pyramid.points], &self.sample.span);
+        coarse.resize(pyramid.length, 0.0);
     }
 
-    #[inline(always)]
-    fn set_up(&mut self, library: &References, sample: &Sample) {
-        let [plain, gained] = &mut self.roots;
-        for ((plain, gained), (weight, gain)) in plain
-            .iter_mut()
-            .zip(&mut *gained)
-            .zip(self.variance.weights.iter().zip(&self.gain))
-        {
-            *plain = weight.sqrt();
-            *gained = *plain * gain;
-        }
+    fn begin_system(&mut self) {
+        map(&mut self.roots, [&self.variance.weights], |_, [weight]| {
+            weight.sqrt()
+        });
+        map(
+            &mut self.scratch[0],
+            [&self.roots, &self.gain],
+            |_, [root, gain]| root * gain,
+        );
         self.system.clear();
-        for (term, freedom) in self.freedoms.terms.iter().enumerate() {
-            self.system
-                .push(self.freedoms.values(library, term), freedom.scale, gained);
-        }
-        for &row in &self.shortlist {
-            self.system.push(library.shape(row), 1.0, gained);
-        }
-        self.system.push(&sample.coefficients, 1.0, plain);
-        let error = TOGETHER * self.variance.mismatch();
-        gained
+        self.nuisance.clear();
+    }
+
+    /// Sets up the equations with every nuisance parameter, and fits those.
+    pub fn solve(&mut self, library: &References) {
+        let loose = (self.variance.misfit() / tuned::USUAL_MISFIT).sqrt();
+        for candidate in self
+            .shortlist
             .iter_mut()
-            .zip(&self.signal)
-            .for_each(|(root, signal)| *root *= signal * error);
-        let means: Vec<_> = self
-            .freedoms
-            .terms
-            .iter()
-            .map(|freedom| freedom.mean)
-            .collect();
-        self.likelihood = self.system.likelihood(&library.layout, gained, &means);
+            .chain(&mut self.blanks)
+            .filter(|candidate| candidate.weight != 0.0)
+        {
+            candidate.prepare_slope(library, &self.sample, &mut self.work);
+        }
+        self.begin_system();
+        self.add_instrument(library, loose);
+        self.add_blanks(library, true);
+        self.add_own_nuisance(library, loose);
+        self.close_system(library);
+    }
+
+    fn close_system(&mut self, library: &References) {
+        let (length, [gained, heights, _]) = (library.pyramid.length, &mut self.scratch);
+        for candidate in &self.shortlist {
+            map(
+                self.system.next(length),
+                [&candidate.shape, gained],
+                |_, [value, root]| value * root,
+            );
+        }
+        map(
+            self.system.next(length),
+            [&self.sample.coefficients, &self.roots],
+            |_, [value, root]| value * root,
+        );
+        let misfit = self.variance.misfit() * tuned::TOGETHER;
+        map(heights, [&self.signal, &self.roots], |_, [signal, root]| {
+            signal * root * misfit
+        });
+        self.system.close(&library.pyramid, heights);
+        for (column, nuisance) in self.nuisance.iter().enumerate() {
+            self.system.fit_with_prior(column, f64::from(nuisance.mean));
+        }
+        self.system.mark();
+        for place in (0..self.shortlist.len()).filter(|&place| self.shortlist[place].weight > 0.0) {
+            self.system.sweep(self.nuisance.len() + place);
+        }
+    }
+
+    /// Reads the weights off the equations, and forms the residual.
+    pub fn take_solution(&mut self, library: &References) {
+        let (first, length, fitted) = (
+            self.nuisance.len(),
+            library.pyramid.length,
+            &mut self.scratch[1],
+        );
+        fitted.fill(0.0);
+        for column in
+            (0..first + self.shortlist.len()).filter(|&column| self.system.is_fitted(column))
+        {
+            simd::axpy(
+                self.system.estimate(column).0 as f32,
+                self.system.column(column, length),
+                fitted,
+            );
+        }
+        map(
+            &mut self.residual,
+            [&self.sample.coefficients, fitted, &self.roots],
+            |_, [value, fitted, root]| value - fitted / (root + 1e-20),
+        );
+        for (column, candidate) in (first..).zip(&mut self.shortlist) {
+            candidate.weight = if self.system.is_fitted(column) {
+                self.system.estimate(column).0.max(1e-12) as f32
+            } else {
+                0.0
+            };
+        }
+        for (column, blank) in (self.first_blank..).zip(&mut self.blanks) {
+            blank.weight = self.system.estimate(column).0 as f32 * self.nuisance[column].scale;
+        }
+    }
+
+    /// The norm of the residual's bands, less the noise and its scatter, where every fitted reference was measured.
+    pub fn above_noise(&self, library: &References) -> f32 {
+        let (pyramid, variance, trust) = (&library.pyramid, &self.variance, &self.sample.trust);
+        let count = total(&trust[pyramid.bands()]).max(1.0);
+        let scatter = 1.0 + 3.0 * (2.0 * tuned::REDUNDANCY / count).sqrt();
+        // Not the fit's own noise, which foreign bands raise. Noise does not grow from one level to the next.
+        let (mut noise, mut excess) = (f32::MAX, 0.0);
+        let typical = typical_power(pyramid, &self.residual, trust);
+        for (level, typical) in pyramid.levels.iter().zip(typical).take(BLOCK_LEVEL).skip(1) {
+            noise = noise.min(scatter * typical);
+            let inputs = [
+                &self.residual,
+                &variance.noise,
+                &variance.power,
+                &variance.spread,
+                trust,
+            ];
+            excess += simd::sum(
+                inputs.map(|values| &values[level.clone()]),
+                |[left, own, power, spread, trust]| {
+                    if spread < 100.0 * (own + power) {
+                        trust * (left * left - noise)
+                    } else {
+                        0.0
+                    }
+                },
+            );
+        }
+        excess.max(0.0).sqrt()
+    }
+
+    /// The full width in cm⁻¹ of the Gaussian that takes the references' bands to the sample's, below 0 if
+    /// those are sharper; and the factor on the weights that makes them follow the bands' areas.
+    pub fn broadening(&mut self, library: &References) -> (f32, f32) {
+        let (pyramid, [plain, seen, _]) = (&library.pyramid, &mut self.scratch);
+        plain.fill(0.0);
+        for member in self.shortlist.iter().filter(|one| one.weight > 0.0) {
+            simd::axpy(member.weight, &member.shape, plain);
+        }
+        map(
+            seen,
+            [&self.sample.coefficients, &self.background],
+            |_, [value, blank]| value - blank,
+        );
+        let gain = |level: usize| {
+            let [plain, seen] =
+                [&plain, &seen].map(|values| &values[pyramid.levels[level].clone()]);
+            (simd::dot(plain, seen) / (simd::dot(plain, plain) + 1e-12)).max(0.01)
+        };
+        let lost = (gain(3) / gain(1)).ln();
+        // A small change may be chance, and is not worth the error that it would add to every amount.
+        let change =
+            self.response[0].powi(3) / (self.response[0].powi(2) + tuned::RESOLUTION.powi(2));
+        (
+            tuned::BROADENING * lost.abs().sqrt().copysign(lost),
+            (-change * self.sharpness(library)).exp(),
+        )
+    }
+}
+
+/// Adds what is not known of a fitted reference: its noise, its replicates' spread, and what it does not cover.
+fn add_spread(library: &References, candidate: &Candidate, spread: &mut [f32]) {
+    let (pyramid, rows, row) = (&library.pyramid, &library.rows, candidate.row);
+    let scale = (candidate.weight / candidate.size).powi(2);
+    if let Some(own) = rows.variation.get(&row) {
+        simd::axpy(scale, &own.spread, spread);
+    }
+    let cover = &rows.covers[row];
+    let anything = candidate.weight.powi(2) / 16.0;
+    for gap in [0..cover.span.start, cover.span.end..library.end]
+        .iter()
+        .chain(&cover.gaps)
+    {
+        for touched in pyramid.touching(gap) {
+            map(&mut spread[touched], [], |spread, []| spread + anything);
+        }
     }
 }

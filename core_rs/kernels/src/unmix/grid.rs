@@ -1,60 +1,75 @@
-//! From a spectrum's own axis to the even grid on which it is fitted.
+//! From a spectrum's own axis to the even grid on which spectra are compared.
 
-use super::wavelet::{Layout, STEP, spacing};
-use crate::simd::Real;
+use std::ops::Range;
 
-/// A masked stretch wider than this, in cm⁻¹, may hide part of a band.
-const GAP: f64 = 2.5 * STEP;
+use crate::simd::{self, Real};
 
-/// Averages the line through the points over each cell of the grid, so that a finer axis gains
-/// from all its points.
+/// The grid's step in cm⁻¹.
+pub const STEP: f64 = 4.0;
+/// The standard deviation in cm⁻¹ of the smoothing that lets the grid carry a band of any width.
+const BLUR: f64 = 3.0;
+
+/// What the grid holds of one spectrum.
+#[derive(Debug, Default, Clone)]
+pub struct Cover {
+    /// From its first to its last measured point.
+    pub span: Range<usize>,
+    /// The masked stretches inside that.
+    pub gaps: Vec<Range<usize>>,
+}
+
+/// Each grid point is a Gaussian mean of the line through the measured points.
 #[derive(Debug, Clone)]
 pub struct Grid {
     shifts: Vec<f64>,
     start: f64,
-    /// For each cell edge: the point before it, and the weights of that point and the next in the
-    /// area from the point to the edge.
-    edges: Vec<(u32, f64, f64)>,
-    /// How much of a coefficient is information: levels finer than the axis only repeat others.
-    pub resolved: Vec<f32>,
+    /// For each grid point: the first measured point that it takes, and where its weights end.
+    taps: Vec<(usize, usize)>,
+    weights: Vec<f32>,
 }
 
 #[derive(Debug, Default)]
 pub struct Work {
-    values: Vec<f64>,
-    areas: Vec<f64>,
-    /// The masked stretches of the last row, in grid points.
-    gaps: Vec<(f32, f32)>,
-    /// Its first and last points that are not masked.
-    ends: (usize, usize),
+    bridged: Vec<f64>,
+    values: Vec<f32>,
 }
 
 impl Grid {
-    /// `shifts` ascend and number at least two. Beyond their ends the end values hold.
-    pub fn new(shifts: &[f64], start: f64, layout: &Layout) -> Self {
+    /// `shifts` ascend and number at least two.
+    pub fn new(shifts: &[f64], start: f64, points: usize) -> Self {
         let last = shifts.len() - 1;
         let before = |at: f64| shifts.partition_point(|&shift| shift <= at).clamp(1, last) - 1;
-        let edges = (0..=layout.points).map(|cell| {
-            let at = start + (cell as f64 - 0.5) * STEP;
-            let point = before(at);
-            let (run, width) = (at - shifts[point], shifts[point + 1] - shifts[point]);
-            let within = run.clamp(0.0, width);
-            let next = within * within / (2.0 * width) + (run - width).max(0.0);
-            (point as u32, run - next, next)
-        });
-        let mut resolved = layout.inside.clone();
-        for (level, range) in layout.levels.iter().enumerate() {
-            for j in range.clone() {
-                let point = before(start + f64::from(layout.centres[j]) * STEP);
-                let points = spacing(level) as f64 * STEP / (shifts[point + 1] - shifts[point]);
-                resolved[j] *= (points - 1.0).clamp(0.0, 1.0) as f32;
+        let (mut taps, mut weights) = (Vec::with_capacity(points), Vec::new());
+        for centre in (0..points).map(|point| start + point as f64 * STEP) {
+            let step = shifts[before(centre) + 1] - shifts[before(centre)];
+            // Drawing a line through the points has already smoothed by step² / 6.
+            let blur = (BLUR * BLUR - step * step / 6.0).max(1.0).sqrt();
+            let (first, begin) = (before(centre - 3.0 * blur), weights.len());
+            weights.resize(begin + before(centre + 3.0 * blur) + 2 - first, 0.0);
+            let pieces = (6.0 * blur / step * 1.5).clamp(24.0, 20_000.0).ceil();
+            let (own, mut point) = (&mut weights[begin..], first);
+            for piece in 0..pieces as usize {
+                let z = 6.0 * (piece as f64 + 0.5) / pieces - 3.0;
+                while point + 1 < last && shifts[point + 1] <= centre + z * blur {
+                    point += 1;
+                }
+                let next = ((centre + z * blur - shifts[point])
+                    / (shifts[point + 1] - shifts[point]))
+                    .clamp(0.0, 1.0);
+                let weight = (-0.5 * z * z).exp();
+                own[point - first] += (weight * (1.0 - next)) as f32;
+                own[point - first + 1] += (weight * next) as f32;
             }
+            let total: f32 = own.iter().sum();
+            own.iter_mut().for_each(|weight| *weight /= total);
+            weights.resize(weights.len().next_multiple_of(TAPS), 0.0);
+            taps.push((first, weights.len()));
         }
         Self {
             shifts: shifts.to_vec(),
             start,
-            edges: edges.collect(),
-            resolved,
+            taps,
+            weights,
         }
     }
 
@@ -65,157 +80,137 @@ impl Grid {
 
     /// Writes (row − offset) / scale, which suits single precision, and returns (offset, scale).
     /// The scale is 0 for a row without any signal.
-    #[inline(always)]
-    pub fn bin<T: Real>(&self, row: &[T], out: &mut [f32], work: &mut Work) -> (f64, f64) {
-        work.values.clear();
-        work.values.extend(row.iter().map(|value| value.to_f64()));
-        work.gaps.clear();
-        work.ends = (0, row.len() - 1);
-        if work
-            .values
+    pub fn resample<T: Real>(
+        &self,
+        row: &[T],
+        out: &mut [f32],
+        cover: &mut Cover,
+        work: &mut Work,
+    ) -> (f64, f64) {
+        let Work { bridged, values } = work;
+        bridged.clear();
+        bridged.extend(row.iter().map(|value| value.to_f64()));
+        cover.gaps.clear();
+        let mut ends = (0, row.len() - 1);
+        if !simd::dot(bridged, bridged).is_finite() {
+            ends = self.bridge(bridged, &mut cover.gaps);
+        }
+        let (first, last) = (self.place(ends.0).ceil(), self.place(ends.1).floor() + 1.0);
+        cover.span = (first as usize).min(out.len())..(last.max(first) as usize).min(out.len());
+        let offset = bridged[ends.0.midpoint(ends.1)];
+        let scale = crate::vectorized!(|_| bridged
             .iter()
-            .fold(false, |any, value| any | !value.is_finite())
-        {
-            self.bridge(work);
-        }
-        let values = &work.values;
-        let offset = values[self.edges[self.edges.len() / 2].0 as usize];
-        let (first, last) = (self.edges[0].0 as usize, self.edges[out.len()].0 as usize);
-        work.areas.resize(values.len(), 0.0);
-        let mut area = 0.0;
-        let pairs = values[first..]
-            .windows(2)
-            .zip(self.shifts[first..].windows(2));
-        for (slot, (y, x)) in work.areas[first..=last].iter_mut().zip(pairs) {
-            *slot = area;
-            area += (0.5 * (y[0] + y[1]) - offset) * (x[1] - x[0]);
-        }
-        let scale = largest(&values[first..=last + 1], offset);
-        if !(scale > 1e-200 && scale < 1e200) {
+            .fold(0, |most, value| (value - offset).abs().to_bits().max(most)));
+        let scale = f64::from_bits(scale);
+        if !(scale > 1e-200 && scale < 1e200) || cover.span.len() < 2 {
             out.fill(0.0);
+            cover.span = 0..0;
             return (offset, 0.0);
         }
-        let upto = |&(point, own, next): &(u32, f64, f64)| {
-            let point = point as usize;
-            work.areas[point] + own * (values[point] - offset) + next * (values[point + 1] - offset)
-        };
-        let (mut below, factor) = (upto(&self.edges[0]), 1.0 / (scale * STEP));
-        for (cell, edge) in out.iter_mut().zip(&self.edges[1..]) {
-            let above = upto(edge);
-            *cell = ((above - below) * factor) as f32;
-            below = above;
-        }
+        values.clear();
+        values.extend(
+            bridged
+                .iter()
+                .map(|value| ((value - offset) * scale.recip()) as f32),
+        );
+        values.resize(row.len() + TAPS, 0.0);
+        crate::vectorized!(|_| {
+            let mut begin = 0;
+            for (value, &(first, end)) in out.iter_mut().zip(&self.taps) {
+                let mut sums = [0.0; TAPS];
+                let pairs = self.weights[begin..end]
+                    .as_chunks::<TAPS>()
+                    .0
+                    .iter()
+                    .zip(values[first..].as_chunks::<TAPS>().0);
+                for (weights, values) in pairs {
+                    sums = std::array::from_fn(|i| sums[i] + weights[i] * values[i]);
+                }
+                let [a, b, c, d] = std::array::from_fn(|i| sums[i] + sums[i + TAPS / 2]);
+                (*value, begin) = ((a + c) + (b + d), end);
+            }
+        });
+        extend(out, &cover.span);
         (offset, scale)
     }
 
-    /// Clears `trust` wherever the last row was masked or its axis does not reach.
-    pub fn distrust(&self, layout: &Layout, work: &Work, trust: &mut [f32]) {
-        let (first, last) = (self.place(work.ends.0), self.place(work.ends.1));
-        let missing = [first, (layout.points - 1) as f32 - last];
-        for (level, range) in layout.levels.iter().enumerate() {
-            let (trust, reach) = (&mut trust[range.clone()], spacing(level) as f32);
-            let mut clear = |from: f32, to: f32| {
-                let end = ((to / reach) as usize).min(trust.len());
-                trust[((from / reach) as usize).min(end)..end].fill(0.0);
-            };
-            // A wavelet has nearly all its energy within 1.5 spacings of its centre.
-            work.gaps
-                .iter()
-                .for_each(|&(from, to)| clear(from - reach, to + 2.0 * reach));
-            let [before, after] =
-                missing.map(|points| points > (reach / 4.0).max((GAP / STEP) as f32));
-            if before {
-                clear(0.0, first + reach);
-            }
-            if after {
-                clear(last, f32::MAX);
-            }
-        }
+    fn place(&self, point: usize) -> f64 {
+        (self.shifts[point] - self.start) / STEP
     }
 
-    fn place(&self, point: usize) -> f32 {
-        ((self.shifts[point] - self.start) / STEP) as f32
-    }
-
-    /// Draws straight lines across masked points.
+    /// Draws straight lines across masked points, and returns the first and last that are not masked.
     #[cold]
-    fn bridge(&self, work: &mut Work) {
-        let (values, shifts) = (&mut work.values, &self.shifts);
-        let mut from = 0;
-        while let Some(skip) = values[from..].iter().position(|value| !value.is_finite()) {
-            from += skip;
-            let run = values[from..].iter().position(|value| value.is_finite());
-            let to = run.map_or(values.len(), |run| from + run);
-            let (left, right) = (from.checked_sub(1), run.map(|_| to));
-            let (Some(a), Some(b)) = (left.or(right), right.or(left)) else {
-                return values.fill(0.0);
-            };
-            let slope = if a == b {
-                0.0
-            } else {
-                (values[b] - values[a]) / (shifts[b] - shifts[a])
-            };
-            for i in from..to {
-                values[i] = values[a] + slope * (shifts[i] - shifts[a]);
+    fn bridge(&self, values: &mut [f64], gaps: &mut Vec<Range<usize>>) -> (usize, usize) {
+        let known: Vec<_> = (0..values.len())
+            .filter(|&i| values[i].is_finite())
+            .collect();
+        let (Some(&first), Some(&last)) = (known.first(), known.last()) else {
+            values.fill(0.0);
+            return (0, 0);
+        };
+        for (&a, &b) in known.iter().zip(&known[1..]).filter(|(a, b)| **b > **a + 1) {
+            let slope = (values[b] - values[a]) / (self.shifts[b] - self.shifts[a]);
+            for i in a + 1..b {
+                values[i] = values[a] + slope * (self.shifts[i] - self.shifts[a]);
             }
-            match (left, right) {
-                (None, _) => work.ends.0 = b,
-                (_, None) => work.ends.1 = a,
-                _ if shifts[b] - shifts[a] > GAP => {
-                    work.gaps.push((self.place(from), self.place(to - 1)))
-                }
-                _ => {}
+            // Less than a step cannot hide a band.
+            if self.place(b) - self.place(a) > 1.0 && self.place(b) > 0.0 {
+                gaps.push(self.place(a) as usize..self.place(b).ceil() as usize + 1);
             }
-            from = to;
         }
+        let (lowest, highest) = (values[first], values[last]);
+        values[..first].fill(lowest);
+        values[last..].fill(highest);
+        (first, last)
     }
 }
 
-#[inline(always)]
-fn largest(values: &[f64], offset: f64) -> f64 {
-    let larger = |most: f64, value: &f64| {
-        let size = (value - offset).abs();
-        if size > most { size } else { most }
-    };
-    let (chunks, rest) = values.as_chunks::<8>();
-    let mut lanes = [0.0; 8];
-    for chunk in chunks {
-        lanes = std::array::from_fn(|lane| larger(lanes[lane], &chunk[lane]));
+/// The weights of a grid point are padded to a multiple of this.
+const TAPS: usize = 8;
+
+/// Fills what lies outside `span` by turning the spectrum about its ends, so that a sloping
+/// baseline makes no kink there.
+pub fn extend(values: &mut [f32], span: &Range<usize>) {
+    let (first, last) = (span.start, span.end - 1);
+    for i in 0..first {
+        values[i] = 2.0 * values[first] - values[(2 * first - i).min(last)];
     }
-    lanes
-        .into_iter()
-        .fold(rest.iter().fold(0.0, larger), f64::max)
+    for i in span.end..values.len() {
+        values[i] = 2.0 * values[last] - values[(2 * last).saturating_sub(i).max(first)];
+    }
 }
 
-/// out[i] = signal at i + `offset(i)` grid points, by cubic interpolation. The ends hold.
-#[inline(always)]
+/// out[i] = signal at i + `offset(i)` grid points, by Lagrange's interpolation. The ends hold.
 pub fn warp(signal: &[f32], offset: impl Fn(f32) -> f32, out: &mut [f32]) {
     const PIECE: usize = 64;
-    let last = signal.len() as isize - 1;
+    const ORDER: usize = 6;
     for (piece, out) in out.chunks_mut(PIECE).enumerate() {
-        let start = piece * PIECE;
-        let shift = offset((start + out.len() / 2) as f32);
-        let (first, t) = (
-            start as isize + shift.floor() as isize - 1,
-            shift - shift.floor(),
+        let shift = offset((piece * PIECE + out.len() / 2) as f32);
+        let first = (piece * PIECE) as isize + shift.floor() as isize - (ORDER as isize / 2 - 1);
+        let at = shift - shift.floor() + (ORDER / 2 - 1) as f32;
+        let taps: [f32; ORDER] = std::array::from_fn(|tap| {
+            let others = (0..ORDER).filter(|&other| other != tap);
+            others
+                .map(|other| (at - other as f32) / (tap as f32 - other as f32))
+                .product()
+        });
+        let held: [f32; PIECE + ORDER];
+        let near = match signal
+            .get(first as usize..)
+            .filter(|rest| rest.len() >= PIECE + ORDER)
+        {
+            Some(rest) => rest,
+            None => {
+                held = std::array::from_fn(|i| {
+                    signal[(first + i as isize).clamp(0, signal.len() as isize - 1) as usize]
+                });
+                &held
+            }
+        };
+        simd::map(
+            out,
+            std::array::from_fn(|tap| &near[tap..]),
+            |_, y: [f32; ORDER]| (0..ORDER).map(|tap| taps[tap] * y[tap]).sum(),
         );
-        let taps = [
-            -t * (t - 1.0) * (t - 2.0) / 6.0,
-            (t * t - 1.0) * (t - 2.0) / 2.0,
-            -t * (t + 1.0) * (t - 2.0) / 2.0,
-            t * (t * t - 1.0) / 6.0,
-        ];
-        let mut near = [0.0; PIECE + 3];
-        if first >= 0 && first + PIECE as isize + 2 <= last {
-            near.copy_from_slice(&signal[first as usize..][..PIECE + 3]);
-        } else {
-            near = std::array::from_fn(|i| signal[(first + i as isize).clamp(0, last) as usize]);
-        }
-        for (i, value) in out.iter_mut().enumerate().take(PIECE) {
-            *value = taps[0] * near[i]
-                + taps[1] * near[i + 1]
-                + taps[2] * near[i + 2]
-                + taps[3] * near[i + 3];
-        }
     }
 }

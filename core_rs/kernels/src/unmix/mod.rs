@@ -1,44 +1,41 @@
-//! The default model, which docs/model.md describes. A spectrum is put on a `grid`, `align`ed and
-//! taken to the `wavelet` domain. A `screen` picks a shortlist, the `fit` weighs it, and the
-//! `posterior` gives each set of substances its probability. `worker` runs these in turn.
+//! The default model and the search, which docs/model.md describes.
 
-mod align;
+mod answer;
+mod candidate;
+pub mod features;
 mod fit;
-mod freedoms;
 mod grid;
-mod leftover;
-mod likelihood;
+mod pattern;
 mod posterior;
+mod pyramid;
 mod references;
 mod sample;
-mod screen;
+mod scorer;
 mod system;
+mod tuning;
 mod variance;
-mod wavelet;
 mod worker;
 
-pub use references::{References, Rows};
-pub use wavelet::{Layout, STEP};
+pub use answer::{Answer, Judged, Parts};
+pub use grid::{Cover, STEP};
+pub use pattern::Hit;
+pub use pyramid::{LEVELS, Pyramid};
+pub use references::{References, Rows, Variation};
+pub use scorer::{LAYERS, Scorer};
 
 use crate::error::Result;
 use crate::simd::Real;
-use crate::{ensure, pool, vectorized};
+use crate::{ensure, pool};
+use features::Features;
 use grid::Grid;
 use worker::{Job, Worker};
 
-/// The options of `unmix`, which says what each means.
+/// The scorer, and the options of `unmix` that bear on it.
 #[derive(Debug, Clone, Copy)]
-pub struct Priors {
-    pub caution: f64,
-    pub substances: f64,
-    pub trace: f64,
-    pub floor: f64,
-    pub response: f64,
-    pub resolution: f64,
-    pub band_shift: f64,
-    pub band_width: f64,
-    pub replicates: f64,
-    pub leftover: f64,
+pub struct Judge<'a> {
+    pub scorer: &'a Scorer,
+    pub caution: f32,
+    pub unknown: f32,
 }
 
 /// Rows on one axis, and the shift in cm⁻¹ of the grid's first point.
@@ -49,44 +46,8 @@ pub struct Batch<'a, T> {
     pub start: f64,
 }
 
-/// One value for each substance, of one spectrum or of each in turn. Sizes are fractions of `norm`.
-#[derive(Debug)]
-pub struct Figures<'a> {
-    pub probability: &'a mut [f64],
-    /// The weight supposing that the substance is there, and its standard error.
-    pub weight: &'a mut [f64],
-    pub error: &'a mut [f64],
-    pub limit: &'a mut [f64],
-}
-
-/// What holds for a spectrum as a whole. Sizes are fractions of `norm`.
-#[derive(Debug, Default, Clone)]
-pub struct Answer {
-    /// The size of the spectrum's bands in its own units; 0 if it has no signal.
-    pub norm: f64,
-    /// The sum of the weights of the substances that are more likely there than not.
-    pub called: f64,
-    pub blank: f64,
-    pub unexplained: f64,
-    /// What is left that no change in the known bands could account for.
-    pub foreign: f64,
-    pub mismatch: f64,
-    /// Their places in cm⁻¹ from the grid's start, strongest first.
-    pub bands: Vec<f64>,
-    /// Pairs of substances that the spectrum cannot tell apart.
-    pub rivals: Vec<(usize, usize)>,
-}
-
-/// A spectrum on the grid. Each part of it, and last the blank, is weight × profile + change.
-#[derive(Debug)]
-pub struct Parts {
-    pub measured: Vec<f64>,
-    pub weights: Vec<f64>,
-    pub changes: Vec<f64>,
-}
-
-impl<T> Batch<'_, T> {
-    fn grid(&self, layout: &Layout) -> Result<Grid> {
+impl<T: Real> Batch<'_, T> {
+    fn grid(&self, pyramid: &Pyramid) -> Result<Grid> {
         let ascending = self.shifts.is_sorted_by(|a, b| a < b)
             && self.shifts.iter().all(|shift| shift.is_finite());
         ensure!(
@@ -99,114 +60,95 @@ impl<T> Batch<'_, T> {
             Input,
             "the rows do not fit the shifts"
         );
-        Ok(Grid::new(self.shifts, self.start, layout))
+        Ok(Grid::new(self.shifts, self.start, pyramid.points))
+    }
+
+    /// What `work` makes of each row, with its number, on all threads.
+    fn each<R: Send>(
+        &self,
+        library: &References,
+        work: impl Fn(&mut Worker, Job, usize, &[T]) -> R + Sync,
+    ) -> Result<Vec<R>> {
+        let job = Job {
+            library,
+            grid: &self.grid(&library.pyramid)?,
+        };
+        let rows = self.rows.chunks_exact(job.grid.points()).enumerate();
+        let operations = rows.len() * 1000 * library.pyramid.length;
+        Ok(pool::map(
+            rows,
+            operations,
+            Worker::default,
+            |worker, (number, row)| work(worker, job, number, row),
+        ))
     }
 }
 
+/// The answer for each row. `sets` are the groups to measure it by, in place of those more likely than not.
 pub fn analyze<T: Real>(
     library: &References,
     batch: Batch<T>,
-    priors: Priors,
-    figures: Figures,
-    present: Option<&[bool]>,
+    judge: Judge,
+    sets: Option<&[Vec<usize>]>,
 ) -> Result<Vec<Answer>> {
-    let job = Job {
-        library,
-        grid: &batch.grid(&library.layout)?,
-        priors,
-    };
-    let [probability, weight, error, limit] = [
-        figures.probability,
-        figures.weight,
-        figures.error,
-        figures.limit,
-    ]
-    .map(|all| all.chunks_exact_mut(library.substances));
-    let outputs = probability.zip(weight).zip(error.zip(limit));
-    let rows = batch.rows.chunks_exact(job.grid.points());
-    let work = rows.len() * 1000 * library.layout.length;
+    batch.each(library, |worker, job, number, row| {
+        let set = sets.and_then(|sets| sets.get(number));
+        worker.answer(job, row, judge, set.map(Vec::as_slice))
+    })
+}
+
+/// Each row that has a signal, taken apart with `set` in it, and its offset and norm.
+pub fn parts<T: Real>(
+    library: &References,
+    batch: Batch<T>,
+    set: &[usize],
+) -> Result<Vec<Option<(Parts, f64, f64)>>> {
+    batch.each(library, |worker, job, _, row| {
+        worker.examine(job, row).then(|| {
+            worker.fit.settle(library, set);
+            let parts = Parts::of(library, &worker.fit);
+            (parts, worker.measured.offset, worker.norm())
+        })
+    })
+}
+
+/// The scorer's input for each row that has a signal, to train it on.
+pub fn features<T: Real>(library: &References, batch: Batch<T>) -> Result<Vec<Option<Features>>> {
+    batch.each(library, |worker, job, _, row| {
+        worker.examine(job, row).then(|| worker.features.clone())
+    })
+}
+
+/// At least the `wanted` best hits of each row, best first.
+pub fn search<T: Real>(
+    library: &References,
+    batch: Batch<T>,
+    wanted: usize,
+) -> Result<Vec<Vec<Hit>>> {
+    batch.each(library, |worker, job, _, row| {
+        worker.search(job, row, 4 * wanted).collect()
+    })
+}
+
+/// Each row on the grid as `offset + scale · profile`, and what it covers.
+pub fn resample<T: Real>(
+    pyramid: &Pyramid,
+    batch: Batch<T>,
+    profiles: &mut [f32],
+) -> Result<Vec<(f64, f64, Cover)>> {
+    let grid = batch.grid(pyramid)?;
+    let rows = batch
+        .rows
+        .chunks_exact(grid.points())
+        .zip(profiles.chunks_exact_mut(pyramid.points));
     Ok(pool::map(
-        rows.enumerate().zip(outputs),
-        work,
-        Worker::default,
-        |worker, ((number, row), ((probability, weight), (error, limit)))| {
-            let figures = Figures {
-                probability,
-                weight,
-                error,
-                limit,
-            };
-            let given =
-                present.map(|all| &all[number * library.substances..][..library.substances]);
-            vectorized!(|simd| worker.answer(simd, job, row, figures, given))
+        rows,
+        20 * batch.rows.len(),
+        grid::Work::default,
+        |work, (row, out)| {
+            let mut cover = Cover::default();
+            let (offset, scale) = grid.resample(row, out, &mut cover, work);
+            (offset, scale, cover)
         },
     ))
-}
-
-/// One spectrum taken apart into `substances`.
-pub fn parts(
-    library: &References,
-    batch: Batch<f64>,
-    priors: Priors,
-    substances: &[usize],
-) -> Result<Parts> {
-    let job = Job {
-        library,
-        grid: &batch.grid(&library.layout)?,
-        priors,
-    };
-    ensure!(
-        batch.rows.len() == job.grid.points(),
-        Input,
-        "one spectrum at a time is taken apart"
-    );
-    ensure!(
-        substances.iter().all(|&row| row < library.substances),
-        Input,
-        "no such substance"
-    );
-    Ok(vectorized!(
-        |simd| Worker::default().parts(simd, job, batch.rows, substances)
-    ))
-}
-
-/// Each row on the grid, and for each of its coefficients whether the row covers it.
-pub fn observe(
-    layout: &Layout,
-    batch: Batch<f64>,
-    profiles: &mut [f64],
-    known: &mut [f32],
-) -> Result<()> {
-    let grid = batch.grid(layout)?;
-    let (mut binned, mut work) = (vec![0.0; layout.points], grid::Work::default());
-    let outputs = profiles
-        .chunks_exact_mut(layout.points)
-        .zip(known.chunks_exact_mut(layout.length));
-    for (row, (profile, known)) in batch.rows.chunks_exact(grid.points()).zip(outputs) {
-        let (_, scale) = grid.bin(row, &mut binned, &mut work);
-        profile
-            .iter_mut()
-            .zip(&binned)
-            .for_each(|(out, &value)| *out = scale * f64::from(value));
-        known.copy_from_slice(&layout.inside);
-        grid.distrust(layout, &work, known);
-    }
-    Ok(())
-}
-
-/// The wavelet transform of each row, or its inverse.
-pub fn transform(layout: &Layout, rows: &[f32], inverse: bool, out: &mut [f32]) {
-    let mut work = wavelet::Work::default();
-    let (from, to) = if inverse {
-        (layout.length, layout.points)
-    } else {
-        (layout.points, layout.length)
-    };
-    for (row, out) in rows.chunks_exact(from).zip(out.chunks_exact_mut(to)) {
-        if inverse {
-            layout.inverse(row, out, &mut work);
-        } else {
-            layout.forward(row, out, &mut work);
-        }
-    }
 }

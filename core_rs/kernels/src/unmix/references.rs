@@ -1,172 +1,226 @@
-//! The library as the fit uses it.
+//! The library as the search and the fit use it. A row is one form of a substance, or a blank.
 
-use std::f32::consts::PI;
+use std::collections::HashMap;
+use std::ops::Range;
+use std::sync::OnceLock;
 
-use super::wavelet::{LEVELS, Layout, STEP, spacing};
-use crate::ensure;
+use super::grid::Cover;
+use super::pattern::{self, Hit, PEAKS, Pattern, REACH};
+use super::pyramid::{LEVELS, Pyramid};
 use crate::error::Result;
-use crate::{pool, simd};
+use crate::{ensure, pool, vectorized};
 
-/// Rows of wavelet coefficients: one for each substance and a last one for the blank, which is 0
-/// if there is none. Each `shape` has a norm of 1 over `Layout::bands`, or is 0.
+/// So many references are compared in full; the rest of a library is only sifted by its peaks.
+const COMPARED: usize = 48;
+/// A reference with less of its peaks' power in a sample's range is not looked for.
+const IN_RANGE: f32 = 0.03;
+const NEIGHBOURS: usize = 2;
+
+/// How the replicates of one row differ, in the pyramid.
 #[derive(Debug, Default)]
-pub struct Rows {
-    /// The mean spectra on the grid itself.
-    pub profiles: Vec<f32>,
-    pub shapes: Vec<f32>,
-    /// First and second derivatives, per cm⁻¹.
-    pub slopes: Vec<f32>,
-    pub curvatures: Vec<f32>,
-    /// The variance between replicates that the modes leave.
-    pub spreads: Vec<f32>,
-    /// The ways in which replicates differ, each at one standard deviation.
+pub struct Variation {
+    pub replicates: usize,
+    /// Principal components at one standard deviation, one after another.
     pub modes: Vec<f32>,
-    /// Row r has the modes from `mode_starts[r]` to `mode_starts[r + 1]`.
-    pub mode_starts: Vec<usize>,
+    /// The variance that they leave.
+    pub spread: Vec<f32>,
 }
 
-pub const RESPONSES: usize = 4;
-const TWIN: f32 = 0.95;
-const MOST_TWINS: usize = 4;
+#[derive(Debug, Default)]
+pub struct Rows {
+    /// The mean spectra on the grid, less the blank that they hold.
+    pub profiles: Vec<f32>,
+    pub covers: Vec<Cover>,
+    /// The variance of each profile's noise in each level.
+    pub noise: Vec<[f32; LEVELS]>,
+    /// Ascending. Rows of one group are alternatives: at most one is fitted. The blanks come last, and have none.
+    pub groups: Vec<usize>,
+    pub variation: HashMap<usize, Variation>,
+}
 
 #[derive(Debug)]
 pub struct References {
-    pub layout: Layout,
-    pub substances: usize,
+    pub pyramid: Pyramid,
     pub rows: Rows,
-    /// The local power of each shape.
-    pub envelopes: Vec<f32>,
-    /// The shapes over `Layout::bands` alone, and their products with each other.
-    pub bands: Vec<f32>,
-    pub gram: Vec<f32>,
-    /// For each substance, the others so like it that they are judged whenever it is.
-    pub twins: Vec<Vec<usize>>,
-    /// How the log of an instrument's gain may differ: three cosines along the axis, and a loss
-    /// of the finer levels, which is a loss of resolution.
-    pub responses: [Vec<f32>; RESPONSES],
-    /// The blank times each cosine: a background has several sources, whose ratios vary.
-    pub blank_tilts: Vec<Vec<f32>>,
+    /// Where the last reference ends, in grid points.
+    pub end: usize,
+    patterns: Vec<f32>,
+    /// The pattern that most references share: a substrate or a solvent, or the skeleton of close relatives.
+    pub common: Vec<f32>,
+    pub peaks: Vec<[(u16, f32); PEAKS]>,
+    neighbours: Vec<OnceLock<Vec<usize>>>,
 }
 
 impl References {
-    pub fn new(points: usize, rows: Rows) -> Result<Self> {
-        let layout = Layout::new(points);
-        let (count, length) = (rows.mode_starts.len().saturating_sub(1), layout.length);
-        let tables = [&rows.shapes, &rows.slopes, &rows.curvatures, &rows.spreads];
+    pub fn new(pyramid: Pyramid, rows: Rows) -> Result<Self> {
+        let (count, points, length) = (rows.covers.len(), pyramid.points, pyramid.length);
         ensure!(
-            count >= 2
-                && points >= 16
-                && rows.profiles.len() == count * points
-                && tables.iter().all(|table| table.len() == count * length)
-                && rows.mode_starts.is_sorted()
-                && rows.modes.len() == rows.mode_starts[count] * length,
+            rows.profiles.len() == count * points
+                && rows.noise.len() == count
+                && rows.groups.len() <= count
+                && points <= usize::from(u16::MAX)
+                && rows
+                    .covers
+                    .iter()
+                    .all(|cover| cover.span.start <= cover.span.end && cover.span.end <= points)
+                && rows
+                    .variation
+                    .values()
+                    .all(|own| own.spread.len() == length && own.modes.len() % length == 0),
             Input,
             "the references' tables do not fit each other"
         );
-        let mut envelopes = vec![0.0; count * length];
-        let mut bands = Vec::new();
-        for (shape, envelope) in rows.shapes.chunks(length).zip(envelopes.chunks_mut(length)) {
-            let power: Vec<f32> = shape.iter().map(|value| value * value).collect();
-            smooth(&layout, &power, envelope);
-            // The coarsest levels also hold some of the reference's own baseline.
-            for (level, range) in layout.levels[3..].iter().enumerate() {
-                let factor = 1.5_f32.powi(level as i32 + 1);
-                envelope[range.clone()]
-                    .iter_mut()
-                    .for_each(|power| *power *= factor);
-            }
-            bands.extend_from_slice(&shape[layout.bands()]);
-        }
-        let mut gram = vec![0.0; count * count];
-        let width = layout.bands().len();
-        let blocks = bands.chunks(32 * width).zip(gram.chunks_mut(32 * count));
-        pool::for_each(
-            blocks,
-            count * bands.len(),
-            || (),
-            |(), (some, out)| simd::dots(some, &bands, width, out),
+        let mut patterns = vec![0.0; count * points];
+        let each = rows
+            .profiles
+            .chunks(points)
+            .zip(&rows.covers)
+            .zip(patterns.chunks_mut(points));
+        let peaks = pool::map(
+            each,
+            100 * count * points,
+            Pattern::default,
+            |pattern, ((profile, cover), out)| {
+                pattern.of_profile(profile, &cover.span);
+                out.copy_from_slice(pattern.values());
+                pattern.peaks()
+            },
         );
-        let span = (points as f32 * STEP as f32 / 1000.0).sqrt();
-        let mut responses: [Vec<f32>; RESPONSES] = std::array::from_fn(|order| {
-            let waves = (order + 1) as f32;
-            let cosine =
-                |at: &f32| (PI * waves * at / points as f32).cos() * span / waves.powf(1.5);
-            layout.centres.iter().map(cosine).collect()
-        });
-        for level in 0..LEVELS {
-            let fineness = (spacing(0) as f32 / spacing(level) as f32).powi(2);
-            responses[RESPONSES - 1][layout.levels[level].clone()].fill(fineness);
-        }
-        let blank = &rows.shapes[(count - 1) * length..];
-        let tilted = |response: &Vec<f32>| response.iter().zip(blank).map(|(r, b)| r * b).collect();
-        let blank_tilts = responses[..RESPONSES - 1].iter().map(tilted).collect();
-        let twins = |row: usize| {
-            let overlaps = &gram[row * count..][..count - 1];
-            let mut twins: Vec<_> = (0..count - 1)
-                .filter(|&other| other != row && overlaps[other] > TWIN)
-                .collect();
-            twins.sort_by(|&a, &b| overlaps[b].total_cmp(&overlaps[a]));
-            twins.truncate(MOST_TWINS);
-            twins
-        };
-        let twins = (0..count - 1).map(twins).collect();
+        let end = rows
+            .covers
+            .iter()
+            .map(|cover| cover.span.end)
+            .max()
+            .unwrap_or(0);
         Ok(Self {
-            twins,
-            layout,
-            substances: count - 1,
+            end,
+            common: common(&patterns[..rows.groups.len() * points], points),
+            pyramid,
             rows,
-            envelopes,
-            bands,
-            gram,
-            responses,
-            blank_tilts,
+            patterns,
+            peaks,
+            neighbours: vec![OnceLock::new(); count],
         })
     }
 
-    /// The blank's row.
-    pub fn blank(&self) -> usize {
-        self.substances
+    /// How many rows are no blanks.
+    pub fn forms(&self) -> usize {
+        self.rows.groups.len()
     }
 
-    pub fn overlap(&self, first: usize, second: usize) -> f32 {
-        self.gram[first * (self.substances + 1) + second]
+    /// The first row of a group.
+    pub fn main_form(&self, group: usize) -> Option<usize> {
+        let row = self.rows.groups.partition_point(|&other| other < group);
+        (self.rows.groups.get(row) == Some(&group)).then_some(row)
     }
 
-    /// Whether the row has any signal in this range.
-    pub fn visible(&self, row: usize) -> bool {
-        self.overlap(row, row) > 0.5
-    }
-
-    #[inline(always)]
-    pub fn row<'a>(&self, table: &'a [f32], row: usize) -> &'a [f32] {
-        &table[row * self.layout.length..][..self.layout.length]
-    }
-
-    #[inline(always)]
-    pub fn shape(&self, row: usize) -> &[f32] {
-        self.row(&self.rows.shapes, row)
+    pub fn blanks(&self) -> Range<usize> {
+        self.forms()..self.rows.covers.len()
     }
 
     pub fn profile(&self, row: usize) -> &[f32] {
-        &self.rows.profiles[row * self.layout.points..][..self.layout.points]
+        &self.rows.profiles[row * self.pyramid.points..][..self.pyramid.points]
     }
 
-    pub fn modes(&self, row: usize) -> impl Iterator<Item = &[f32]> {
-        let starts = &self.rows.mode_starts;
-        (starts[row]..starts[row + 1]).map(|mode| self.row(&self.rows.modes, mode))
+    pub fn pattern(&self, row: usize) -> &[f32] {
+        &self.patterns[row * self.pyramid.points..][..self.pyramid.points]
+    }
+
+    /// The part of the power of a row's peaks that lies in a span. Their heights are square roots.
+    pub fn in_range(&self, row: usize, span: &Range<usize>) -> f32 {
+        let power = |inside: bool| -> f32 {
+            let peaks = self.peaks[row]
+                .iter()
+                .filter(|(place, _)| span.contains(&usize::from(*place)) == inside);
+            peaks.map(|(_, height)| height.powi(4)).sum()
+        };
+        power(true) / (power(true) + power(false) + 1e-12)
+    }
+
+    pub fn visible(&self, row: usize, span: &Range<usize>) -> bool {
+        self.in_range(row, span) >= IN_RANGE
+    }
+
+    /// The rows worth comparing in full with a pattern that may be `shifted`: at least `wanted`, if there are so many.
+    pub fn sifted(&self, pattern: &Pattern, shifted: bool, wanted: usize) -> Vec<usize> {
+        let most = COMPARED.max(wanted);
+        if self.forms() <= most {
+            return (0..self.forms())
+                .filter(|&row| self.visible(row, &pattern.span))
+                .collect();
+        }
+        let weights = std::array::from_fn(|lag| match shifted {
+            true => pattern::shift_prior(pattern::shift_of(lag as f32)),
+            false => f32::from(lag == REACH),
+        });
+        let mut best: Vec<(f32, usize)> = Vec::with_capacity(4 * most);
+        let mut least = 0.0;
+        let cut = |best: &mut Vec<(f32, usize)>| {
+            let least = best
+                .select_nth_unstable_by(most - 1, |a, b| b.0.total_cmp(&a.0).then(a.1.cmp(&b.1)))
+                .1
+                .0;
+            best.truncate(most);
+            least
+        };
+        vectorized!(
+            |_| for (row, peaks) in self.peaks[..self.forms()].iter().enumerate() {
+                let score = pattern.sift(peaks, &weights);
+                if score > least && self.visible(row, &pattern.span) {
+                    best.push((score, row));
+                    if best.len() == 4 * most {
+                        least = cut(&mut best);
+                    }
+                }
+            }
+        );
+        if best.len() > most {
+            cut(&mut best);
+        }
+        best.into_iter().map(|(_, row)| row).collect()
+    }
+
+    /// The rows most like a pattern as it lies, best first.
+    pub fn nearest(&self, pattern: &Pattern) -> Vec<Hit> {
+        let hit = |row: usize| Hit {
+            row,
+            score: pattern.likeness(self.pattern(row), &self.rows.covers[row].span),
+            shift: 0.0,
+        };
+        let mut hits: Vec<_> = self
+            .sifted(pattern, false, 0)
+            .into_iter()
+            .map(hit)
+            .collect();
+        hits.sort_by(|a, b| b.score.total_cmp(&a.score));
+        hits
+    }
+
+    /// The other rows most like one, which are judged whenever it is fitted.
+    pub fn neighbours(&self, row: usize) -> &[usize] {
+        self.neighbours[row].get_or_init(|| {
+            let mut pattern = Pattern::default();
+            pattern.of_profile(self.profile(row), &self.rows.covers[row].span);
+            let others = self
+                .nearest(&pattern)
+                .into_iter()
+                .filter(|hit| hit.row != row);
+            others.take(NEIGHBOURS).map(|hit| hit.row).collect()
+        })
     }
 }
 
-/// The mean of each coefficient and its neighbours in the level, weighted 1, 2, 1.
-#[inline(always)]
-pub fn smooth(layout: &Layout, values: &[f32], out: &mut [f32]) {
-    let inner = values[2..].iter().zip(&values[1..]).zip(values);
-    for (mean, ((right, own), left)) in out[1..].iter_mut().zip(inner) {
-        *mean = 0.5 * own + 0.25 * (left + right);
-    }
-    for level in &layout.levels {
-        let (first, last) = (level.start, level.end - 1);
-        out[first] = 0.75 * values[first] + 0.25 * values[last.min(first + 1)];
-        out[last] = 0.75 * values[last] + 0.25 * values[first.max(last.saturating_sub(1))];
-    }
+/// At each point, what three quarters of the patterns have at least, of the same sign.
+fn common(patterns: &[f32], points: usize) -> Vec<f32> {
+    let count = patterns.len() / points;
+    let at = |point: usize| {
+        let some = patterns.chunks(points).step_by(1 + count / 32);
+        let mut values: Vec<_> = some.map(|pattern| pattern[point]).collect();
+        values.sort_by(f32::total_cmp);
+        let spared = values.len() / 4;
+        values[spared].max(0.0) + values[values.len() - 1 - spared].min(0.0)
+    };
+    (0..points)
+        .map(|point| if count > 1 { at(point) } else { 0.0 })
+        .collect()
 }

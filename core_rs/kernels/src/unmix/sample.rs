@@ -1,85 +1,111 @@
-//! One spectrum on the grid, aligned with the library and transformed.
+//! One spectrum on the grid, moved onto the library's axis and taken into the pyramid.
 
-use super::align::{Aligner, Drift};
-use super::grid::{self, Grid};
-use super::references::References;
-use super::screen::Screen;
-use super::wavelet::{self, Layout};
-use crate::simd::{Real, Simd};
+use std::ops::Range;
 
-/// Shifts, in grid points, at which the library is screened for a first model to align with.
-const TRIALS: [f32; 3] = [0.0, -3.0, 3.0];
+use super::grid::{self, Cover, Grid, STEP};
+use super::pyramid::Pyramid;
+use crate::simd::{self, Real, map};
+
+/// The sample has each band `shift + stretch · (position − pivot) / 1000` cm⁻¹ above the library.
+#[derive(Debug, Default, Clone, Copy)]
+pub struct Drift {
+    pub shift: f32,
+    pub stretch: f32,
+    /// In grid points.
+    pub pivot: f32,
+}
+
+impl Drift {
+    /// In grid points.
+    fn at(self, point: f32) -> f32 {
+        self.shift / STEP as f32 + self.stretch * (point - self.pivot) / 1000.0
+    }
+}
+
+/// A spectrum as it was measured: `offset + scale · profile`.
+#[derive(Debug, Default)]
+pub struct Measured {
+    pub profile: Vec<f32>,
+    pub cover: Cover,
+    pub offset: f64,
+    pub scale: f64,
+    work: grid::Work,
+}
+
+impl Measured {
+    pub fn load<T: Real>(&mut self, grid: &Grid, points: usize, row: &[T]) {
+        self.profile.resize(points, 0.0);
+        (self.offset, self.scale) =
+            grid.resample(row, &mut self.profile, &mut self.cover, &mut self.work);
+    }
+}
 
 #[derive(Debug, Default)]
 pub struct Sample {
-    /// With a norm of 1 over `Layout::bands`.
+    pub drift: Drift,
+    pub profile: Vec<f32>,
+    /// The grid points that it covers on the library's axis.
+    pub span: Range<usize>,
+    /// Of `profile / norm`, which has a norm of 1 over `Pyramid::bands`.
     pub coefficients: Vec<f32>,
-    /// How much of each coefficient is information, from 0 to 1.
+    pub norm: f32,
+    /// 1 for a coefficient that was measured, else 0.
     pub trust: Vec<f32>,
-    /// The spectrum is `offset + scale · aligned`.
-    pub aligned: Vec<f32>,
-    pub offset: f64,
-    pub scale: f64,
-    /// What `coefficients` were divided by, in the spectrum's own units.
-    pub norm: f64,
-    binned: Vec<f32>,
-    grid: grid::Work,
-    wavelet: wavelet::Work,
-    aligner: Aligner,
+    padded: Vec<f32>,
 }
 
 impl Sample {
-    /// Takes a row as it lies, without aligning it.
-    #[inline(always)]
-    pub fn load<T: Real>(&mut self, simd: Simd, layout: &Layout, grid: &Grid, row: &[T]) {
-        self.binned.resize(layout.points, 0.0);
-        self.aligned.resize(layout.points, 0.0);
-        self.coefficients.resize(layout.length, 0.0);
-        (self.offset, self.scale) = grid.bin(row, &mut self.binned, &mut self.grid);
-        self.trust.clone_from(&grid.resolved);
-        grid.distrust(layout, &self.grid, &mut self.trust);
-        self.transform(simd, layout, Drift::default());
+    /// At a first shift, which fixes the span and the norm. False if there is no more than a straight line.
+    pub fn start(
+        &mut self,
+        pyramid: &Pyramid,
+        measured: &Measured,
+        last: usize,
+        shift: f32,
+    ) -> bool {
+        let moved = |range: &Range<usize>| {
+            let [start, end] = [range.start, range.end]
+                .map(|point| ((point as f32 - shift / STEP as f32).round() as usize).min(last));
+            start..end
+        };
+        let gaps: Vec<_> = measured.cover.gaps.iter().map(moved).collect();
+        self.span = moved(&measured.cover.span);
+        if self.span.len() < 8 {
+            return false;
+        }
+        self.trust.clear();
+        self.trust.resize(pyramid.length, 1.0);
+        pyramid.clear_unmeasured(&self.span, &gaps, &mut self.trust);
+        self.norm = 1.0;
+        self.align(
+            pyramid,
+            measured,
+            Drift {
+                shift,
+                ..Drift::default()
+            },
+        );
+        let bands = &self.coefficients[pyramid.bands()];
+        let norm = simd::dot(bands, bands).sqrt();
+        map(&mut self.coefficients, [], |value, []| value / norm);
+        self.norm = norm;
+        norm > 1e-5
     }
 
-    /// Whether there is more than a straight line, to the precision that is kept.
-    pub fn has_signal(&self) -> bool {
-        self.norm > 1e-5 * self.scale
-    }
-
-    #[inline(always)]
-    pub fn align(&mut self, simd: Simd, library: &References, screen: &mut Screen) {
-        let layout = &library.layout;
-        let mut best = (f32::MIN, Vec::new());
-        for shift in TRIALS {
-            if shift != 0.0 {
-                self.transform(simd, layout, Drift::whole(shift));
-            }
-            let explained = screen.run(simd, library, &self.coefficients[layout.bands()], 4);
-            if explained > best.0 {
-                best = (explained, screen.chosen());
-            }
-        }
-        self.aligned.fill(0.0);
-        for (row, weight) in best.1 {
-            simd.axpy(weight, library.profile(row), &mut self.aligned);
-        }
-        let drift = self.aligner.drift(simd, &self.binned, &self.aligned);
-        self.transform(simd, layout, drift);
-    }
-
-    #[inline(always)]
-    fn transform(&mut self, simd: Simd, layout: &Layout, drift: Drift) {
-        grid::warp(&self.binned, |point| drift.at(point), &mut self.aligned);
-        layout.forward(&self.aligned, &mut self.coefficients, &mut self.wavelet);
-        for (value, &trust) in self.coefficients.iter_mut().zip(&self.trust) {
-            *value = if trust > 0.0 { *value } else { 0.0 };
-        }
-        let bands = &self.coefficients[layout.bands()];
-        let norm = simd.dot(bands, bands).sqrt();
-        let factor = norm.max(1e-20).recip();
-        self.coefficients
-            .iter_mut()
-            .for_each(|value| *value *= factor);
-        self.norm = self.scale * f64::from(norm);
+    pub fn align(&mut self, pyramid: &Pyramid, measured: &Measured, drift: Drift) {
+        self.drift = drift;
+        self.profile.resize(pyramid.points, 0.0);
+        self.coefficients.resize(pyramid.length, 0.0);
+        grid::warp(
+            &measured.profile,
+            |point| drift.at(point),
+            &mut self.profile,
+        );
+        grid::extend(&mut self.profile, &self.span);
+        pyramid.forward(&self.profile, &mut self.coefficients, &mut self.padded);
+        let scale = self.norm.recip();
+        map(&mut self.coefficients, [&self.trust], |value, [trust]| {
+            value * trust * scale
+        });
     }
 }

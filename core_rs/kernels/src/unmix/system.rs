@@ -1,18 +1,21 @@
-//! The normal equations of a weighted fit whose first columns are integrated out.
+//! The normal equations of a weighted fit, and stepwise regression on them by the sweep operator.
 
-use super::likelihood::{Likelihood, eliminate};
-use super::wavelet::Layout;
-use crate::simd;
+use super::pyramid::Pyramid;
+use crate::simd::{self, map};
 
 #[derive(Debug, Default)]
 pub struct System {
     /// The weighted columns, and last the sample.
     design: Vec<f32>,
-    /// Their products' upper triangle, of `size` by `size`.
+    /// Their products, swept on the columns that are `fitted`.
     matrix: Vec<f64>,
     size: usize,
+    fitted: Vec<bool>,
+    /// The diagonal before any sweep.
+    diagonal: Vec<f64>,
     folded: Vec<f32>,
     scratch: Vec<f32>,
+    pivots: Vec<f64>,
 }
 
 impl System {
@@ -20,90 +23,166 @@ impl System {
         self.size = 0;
     }
 
-    /// Adds the column `scale · values · roots`, where `roots` are those of the weights.
-    #[inline(always)]
-    pub fn push(&mut self, values: &[f32], scale: f32, roots: &[f32]) {
-        let start = self.size * roots.len();
+    /// The place for the next column, which must be multiplied by the roots of the weights.
+    pub fn next(&mut self, length: usize) -> &mut [f32] {
         self.size += 1;
-        if self.design.len() < start + roots.len() {
-            self.design.resize(start + roots.len(), 0.0);
+        if self.design.len() < self.size * length {
+            self.design.resize(self.size * length, 0.0);
         }
-        for ((out, value), root) in self.design[start..].iter_mut().zip(values).zip(roots) {
-            *out = value * scale * root;
-        }
+        &mut self.design[(self.size - 1) * length..][..length]
     }
 
-    /// The likelihood of the columns after the first `means.len()`, each of which has a weight of
-    /// N(mean, 1). In each block the weighted `bands` have such a weight too, of mean 0.
-    #[inline(always)]
-    pub fn likelihood(&mut self, layout: &Layout, bands: &[f32], means: &[f32]) -> Likelihood {
-        let (size, blocks) = (self.size, layout.blocks());
-        let design = &self.design[..size * layout.length];
+    pub fn column(&self, column: usize, length: usize) -> &[f32] {
+        &self.design[column * length..][..length]
+    }
+
+    /// Forms the products. In each block the column `heights` has a coefficient of N(0, 1), which
+    /// is integrated out by Sherman and Morrison's formula.
+    pub fn close(&mut self, pyramid: &Pyramid, heights: &[f32]) {
+        let (size, length) = (self.size, pyramid.length);
+        let design = &self.design[..size * length];
         self.matrix.clear();
         self.matrix.resize(size * size, 0.0);
-        add_products(
-            design,
-            layout.length,
-            1.0,
-            &mut self.scratch,
-            &mut self.matrix,
-        );
-
-        // Sherman–Morrison, block by block.
-        self.scratch.resize(layout.length, 0.0);
-        self.folded.clear();
-        for column in std::iter::once(bands).chain(design.chunks_exact(layout.length)) {
-            for ((out, value), band) in self.scratch.iter_mut().zip(column).zip(bands) {
-                *out = value * band;
-            }
-            self.folded
-                .extend_from_slice(layout.fold(&mut self.scratch));
-            self.folded
-                .resize(self.folded.len().next_multiple_of(16), 0.0);
-        }
-        let (own, folded) = self.folded.split_at_mut(blocks.next_multiple_of(16));
-        own.iter_mut()
-            .for_each(|power| *power = (1.0 + *power).sqrt().recip());
-        for column in folded.chunks_exact_mut(own.len()) {
-            column
-                .iter_mut()
-                .zip(&*own)
-                .for_each(|(value, scale)| *value *= scale);
-        }
+        add_products(design, length, 1.0, &mut self.scratch, &mut self.matrix);
         for i in 0..size {
             // The products are in single precision; this keeps the system positive definite.
             self.matrix[i * size + i] *= 1.0 + 1e-5;
         }
-        add_products(folded, own.len(), -1.0, &mut self.scratch, &mut self.matrix);
-
-        for (i, &mean) in means.iter().enumerate() {
-            self.matrix[i * size + i] += 1.0;
-            self.matrix[i * size + size - 1] += f64::from(mean);
+        self.scratch.resize(length, 0.0);
+        self.folded.clear();
+        for column in std::iter::once(heights).chain(design.chunks_exact(length)) {
+            map(
+                &mut self.scratch,
+                [column, heights],
+                |_, [value, height]| value * height,
+            );
+            self.folded
+                .extend_from_slice(pyramid.by_block(&mut self.scratch));
+            self.folded
+                .resize(self.folded.len().next_multiple_of(16), 0.0);
         }
-        eliminate(&mut self.matrix, size, means.len());
-        Likelihood::left_in(&self.matrix, size, size - means.len() - 1)
+        let width = self.folded.len() / (size + 1);
+        let (own, folded) = self.folded.split_at_mut(width);
+        map(own, [], |power, []| (1.0 + power).sqrt().recip());
+        for column in folded.chunks_exact_mut(width) {
+            map(column, [own], |value, [scale]| value * scale);
+        }
+        add_products(folded, width, -1.0, &mut self.scratch, &mut self.matrix);
+        for i in 0..size {
+            for j in 0..i {
+                self.matrix[i * size + j] = self.matrix[j * size + i];
+            }
+        }
+        self.fitted.clear();
+        self.fitted.resize(size, false);
     }
 
-    /// The weights of all columns, given those of the last ones.
-    pub fn complete(&self, last: &[f64], all: &mut Vec<f64>) {
-        let first = self.size - 1 - last.len();
-        all.clear();
-        all.resize(first, 0.0);
-        all.extend_from_slice(last);
-        for i in (0..first).rev() {
-            let row = &self.matrix[i * self.size..][..self.size];
-            let known: f64 = row[i + 1..]
-                .iter()
-                .zip(&all[i + 1..])
-                .map(|(a, b)| a * b)
-                .sum();
-            all[i] = (row[self.size - 1] - known) / row[i];
+    /// Fits a column whose coefficient is N(`mean`, 1) beforehand.
+    pub fn fit_with_prior(&mut self, column: usize, mean: f64) {
+        let (size, last) = (self.size, self.size - 1);
+        self.matrix[column * size + column] += 1.0;
+        self.matrix[column * size + last] += mean;
+        self.matrix[last * size + column] += mean;
+        self.matrix[last * size + last] += mean * mean;
+        self.sweep(column);
+    }
+
+    /// Takes the present precisions as those of each column alone, for `novelty`.
+    pub fn mark(&mut self) {
+        let size = self.size;
+        self.diagonal.clear();
+        for i in 0..size {
+            // Coefficients are shares of the signal: that bounds the variance of identical columns.
+            self.matrix[i * size + i] += if self.fitted[i] || i == size - 1 {
+                0.0
+            } else {
+                0.25
+            };
+            self.diagonal.push(self.matrix[i * size + i]);
         }
+    }
+
+    /// The equations of some columns alone, with all others held in the fit or out of it.
+    pub fn part(&self, columns: impl Iterator<Item = usize> + Clone, part: &mut Self) {
+        let kept = columns.chain([self.size - 1]);
+        part.fitted.clear();
+        part.fitted
+            .extend(kept.clone().map(|column| self.fitted[column]));
+        part.size = part.fitted.len();
+        part.matrix.clear();
+        for row in kept.clone() {
+            part.matrix
+                .extend(kept.clone().map(|column| self.at(row, column)));
+        }
+    }
+
+    /// Takes a column into the fit, or out of it.
+    pub fn sweep(&mut self, column: usize) {
+        let size = self.size;
+        let sign = if self.fitted[column] { -1.0 } else { 1.0 };
+        self.pivots.clear();
+        self.pivots
+            .extend_from_slice(&self.matrix[column * size..][..size]);
+        let scale = self.pivots[column].recip();
+        crate::vectorized!(|simd| for (row, &own) in
+            self.matrix.chunks_exact_mut(size).zip(&self.pivots)
+        {
+            simd.axpy(-own * scale, &self.pivots, row);
+        });
+        for (other, &value) in self.pivots.iter().enumerate() {
+            self.matrix[other * size + column] = sign * value * scale;
+            self.matrix[column * size + other] = sign * value * scale;
+        }
+        self.matrix[column * size + column] = -scale;
+        self.fitted[column] = !self.fitted[column];
+    }
+
+    pub fn is_fitted(&self, column: usize) -> bool {
+        self.fitted[column]
+    }
+
+    fn at(&self, row: usize, column: usize) -> f64 {
+        self.matrix[row * self.size + column]
+    }
+
+    /// A coefficient and its variance; for a column that is not fitted, supposing that it were.
+    pub fn estimate(&self, column: usize) -> (f64, f64) {
+        let (product, own) = (self.at(column, self.size - 1), self.at(column, column));
+        if self.fitted[column] {
+            (product, (-own).max(1e-30))
+        } else {
+            (product / own.max(1e-9), own.max(1e-9).recip())
+        }
+    }
+
+    /// The coefficient in standard errors.
+    pub fn z(&self, column: usize) -> f64 {
+        let (mean, variance) = self.estimate(column);
+        mean / variance.sqrt()
+    }
+
+    /// The part of a column's precision that the other fitted ones leave it.
+    pub fn novelty(&self, column: usize) -> f64 {
+        (self.estimate(column).1 * self.diagonal[column]).recip()
+    }
+
+    /// The z that a column would have in place of a fitted one.
+    pub fn z_in_place_of(&self, column: usize, fitted: usize) -> f64 {
+        let ((mean, variance), link) = (self.estimate(fitted), self.at(column, fitted));
+        let product = self.at(column, self.size - 1) + link * mean / variance;
+        product
+            / (self.at(column, column) + link * link / variance)
+                .max(1e-9)
+                .sqrt()
+    }
+
+    /// The weighted sum of squares that the fit leaves.
+    pub fn misfit(&self) -> f64 {
+        self.at(self.size - 1, self.size - 1)
     }
 }
 
 /// Adds `sign` times the rows' products with each other to the upper triangle of `matrix`.
-#[inline(always)]
 fn add_products(
     rows: &[f32],
     length: usize,

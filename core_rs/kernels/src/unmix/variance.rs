@@ -1,77 +1,51 @@
 //! How far each coefficient may stray from the fit:
-//! noise(level) × noise(place) + mismatch² × envelope + spread.
+//! variance = noise(level) · noise(place) + misfit(level)² · local power of the fit + spread.
 
-use super::references::smooth;
-use super::wavelet::{LEVELS, Layout};
-use crate::simd::Simd;
+use super::pyramid::{BLOCK, BLOCK_LEVEL, LEVELS, Pyramid};
+use super::tuning::{DEGREES, MISFIT_RANGE, REDUNDANCY};
+use crate::simd::{self, map};
 
 /// Keeps the weights of noise-free spectra within what single precision can sum.
 const FLOOR: f32 = 1e-9;
-/// The range of the references' relative error.
-const LEAST_MISMATCH: f32 = 0.0125;
-const MOST_MISMATCH: f32 = 0.3;
 /// No residual counts for more than this many variances when those are estimated.
 const CAP: f32 = 6.0;
+/// Each estimate leans on its prior as if on so many coefficients.
+const PRIOR: f32 = 12.0;
 /// Blocks on each side that share a noise estimate.
 const REACH: usize = 3;
-/// How much noisier a level is expected to be than the one before it.
-const GROWTH: f32 = 1.4;
-/// The weights of the priors, in coefficients: on a place's noise, on a level's, on the mismatch,
-/// and on the scales that Student's t gives to neighbours and to a block.
-const PLACE_PRIOR: f32 = 16.0;
-const LEVEL_PRIOR: f32 = 8.0;
-const MISMATCH_PRIOR: f32 = 0.5;
-const NEIGHBOUR_PRIOR: f32 = 9.0;
-const BLOCK_PRIOR: f32 = 45.0;
 
-/// A fit's residual, and how much of each coefficient is information.
-#[derive(Debug, Clone, Copy)]
-pub struct Misfit<'a> {
-    pub layout: &'a Layout,
-    pub residual: &'a [f32],
-    pub trust: &'a [f32],
-}
-
-#[derive(Debug, Default)]
+#[derive(Debug, Default, Clone)]
 pub struct Variance {
     pub noise: Vec<f32>,
-    /// The local power of the fitted substances, and the variance that their replicates show.
-    pub envelope: Vec<f32>,
+    /// The local power of what is fitted, and the variance that its replicates show.
+    pub power: Vec<f32>,
     pub spread: Vec<f32>,
-    /// The reciprocal of the variance.
+    /// The reciprocal of the variance; 0 where nothing was measured.
     pub precision: Vec<f32>,
     /// The same, lowered where the residual is larger than it should be.
     pub weights: Vec<f32>,
-    mismatch_squared: f32,
-    levels: [f32; LEVELS],
+    /// The squared misfit of all levels together, and of each.
+    pooled: f32,
+    pub misfits: [f32; LEVELS],
+    pub levels: [f32; LEVELS],
     places: Vec<f32>,
     /// Squared residuals over their variances.
     ratio: Vec<f32>,
     parts: [Vec<f32>; 2],
-    blocks: Vec<f32>,
 }
 
 impl Variance {
-    /// The references' relative error in this sample.
-    pub fn mismatch(&self) -> f32 {
-        self.mismatch_squared.sqrt()
+    /// The relative error of the references' bands in this sample.
+    pub fn misfit(&self) -> f32 {
+        self.pooled.sqrt()
     }
 
-    /// A first estimate of the noise, from the mean root of the residual's size. For normal noise
-    /// that is 0.822 √σ, and bands hardly move it.
-    #[inline(always)]
-    pub fn start(
-        &mut self,
-        Misfit {
-            layout,
-            residual,
-            trust,
-        }: Misfit,
-    ) {
+    /// A first estimate of the noise.
+    pub fn start(&mut self, pyramid: &Pyramid, values: &[f32], trust: &[f32], misfit: f32) {
         let [count, seen] = &mut self.parts;
-        for values in [
+        for each in [
             &mut self.noise,
-            &mut self.envelope,
+            &mut self.power,
             &mut self.spread,
             &mut self.precision,
             &mut self.weights,
@@ -79,189 +53,121 @@ impl Variance {
             &mut *count,
             &mut *seen,
         ] {
-            values.resize(layout.length, 0.0);
+            each.resize(pyramid.length, 0.0);
         }
-        count.copy_from_slice(trust);
-        for ((root, value), trust) in seen.iter_mut().zip(residual).zip(trust) {
-            *root = trust * value.abs().sqrt();
+        self.levels = typical_power(pyramid, values, trust).map(|power| power + FLOOR);
+        // Coarse levels are full of bands, while noise grows only so much from one level to the next.
+        for level in 1..LEVELS {
+            self.levels[level] = self.levels[level].min(4.0 * self.levels[level - 1]);
         }
-        for (noise, level) in self.levels.iter_mut().zip(&layout.levels) {
-            let mean = total(&seen[level.clone()]) / total(&trust[level.clone()]).max(1e-3) + 1e-6;
-            seen[level.clone()]
-                .iter_mut()
-                .for_each(|root| *root /= mean);
-            *noise = (mean / 0.822).powi(4) + FLOOR;
-        }
-        let (count, seen) = (layout.fold(count), layout.fold(seen));
-        let place = |block| ((near(seen, block) + 8.0) / (near(count, block) + 8.0)).powi(4);
         self.places.clear();
-        self.places.extend((0..layout.blocks()).map(place));
-        self.spread_noise(layout);
-        self.mismatch_squared = LEAST_MISMATCH.powi(2);
+        self.places.resize(pyramid.points / BLOCK, 1.0);
+        pyramid.unfold(&self.places, self.levels, &mut self.noise);
+        (self.pooled, self.misfits) = (misfit * misfit, [misfit * misfit; LEVELS]);
+        self.spread.fill(0.0);
     }
 
-    /// A first estimate of the mismatch: what exceeds the noise, regressed on the envelope.
-    #[inline(always)]
-    pub fn guess_mismatch(
-        &mut self,
-        simd: Simd,
-        Misfit {
-            layout,
-            residual,
-            trust,
-        }: Misfit,
-    ) {
-        let [weight, excess] = cut(self.parts.each_mut(), layout);
-        let [noise, envelope, residual, trust] =
-            [&self.noise[..], &self.envelope, residual, trust].map(|v| &v[..layout.length]);
-        for j in 0..layout.length {
-            weight[j] = trust[j] * envelope[j] / (noise[j] + 0.04 * envelope[j]).powi(2);
-            excess[j] = residual[j] * residual[j] - noise[j];
-        }
-        // Doubled, because a least-squares fit hides much of the error of the strongest bands.
-        let slope = 2.0 * simd.dot(weight, excess) / simd.dot(weight, envelope).max(1e-20);
-        self.mismatch_squared = slope.max(LEAST_MISMATCH.powi(2)).min(MOST_MISMATCH.powi(2));
-    }
-
-    /// One multiplicative step towards the most likely factors, and from them the weights.
-    #[inline(always)]
-    pub fn update(&mut self, simd: Simd, misfit: Misfit) {
-        self.update_places(misfit);
-        self.update_levels(simd, misfit);
-        self.weigh(misfit);
-    }
-
-    #[inline(always)]
-    fn update_places(&mut self, misfit: Misfit) {
-        let layout = misfit.layout;
-        self.expect(misfit, CAP);
-        let [share, seen] = cut(self.parts.each_mut(), layout);
-        let [noise, precision, ratio] =
-            [&self.noise, &self.precision, &self.ratio].map(|v| &v[..layout.length]);
-        for j in 0..layout.length {
-            share[j] = noise[j] * precision[j];
-            seen[j] = share[j] * ratio[j];
-        }
-        let (share, seen) = (layout.fold(share), layout.fold(seen));
-        for (block, place) in self.places.iter_mut().enumerate() {
-            *place =
-                (*place * near(seen, block) + PLACE_PRIOR) / (near(share, block) + PLACE_PRIOR);
-        }
-        self.spread_noise(layout);
-    }
-
-    #[inline(always)]
-    fn update_levels(&mut self, simd: Simd, misfit: Misfit) {
-        let layout = misfit.layout;
-        self.expect(misfit, CAP);
-        let [share, own] = cut(self.parts.each_mut(), layout);
-        let [noise, precision, envelope] =
-            [&self.noise, &self.precision, &self.envelope].map(|v| &v[..layout.length]);
-        for j in 0..layout.length {
-            share[j] = noise[j] * precision[j];
-            own[j] = (self.mismatch_squared * envelope[j] * precision[j]).powi(2);
-        }
-        let mut finer = None;
-        for (noise, level) in self.levels.iter_mut().zip(&layout.levels) {
-            let share = &share[level.clone()];
-            let seen = *noise * simd.dot(share, &self.ratio[level.clone()]);
-            // A coarse level has few coefficients, so it leans on the level before it.
-            let prior = finer.map_or(*noise, |finer: f32| finer * GROWTH);
-            *noise = (seen + LEVEL_PRIOR * prior) / (total(share) + LEVEL_PRIOR) + FLOOR;
-            finer = Some(*noise);
-        }
-        let seen = self.mismatch_squared * simd.dot(own, &self.ratio)
-            + MISMATCH_PRIOR * LEAST_MISMATCH.powi(2);
-        self.mismatch_squared = (seen / (total(own) + MISMATCH_PRIOR)).min(MOST_MISMATCH.powi(2));
-        self.spread_noise(layout);
-    }
-
-    /// Student's t, with scales that neighbours share: a foreign band disturbs several at once.
-    #[inline(always)]
-    fn weigh(&mut self, misfit: Misfit) {
-        let layout = misfit.layout;
-        self.expect(misfit, f32::MAX);
-        let [once, twice] = cut(self.parts.each_mut(), layout);
-        smooth(layout, &self.ratio, once);
-        smooth(layout, once, twice);
-        let [weights] = cut([&mut self.weights], layout);
-        let [precision, ratio, trust] =
-            [&self.precision[..], &self.ratio, misfit.trust].map(|v| &v[..layout.length]);
-        for j in 0..layout.length {
-            weights[j] = precision[j] * (NEIGHBOUR_PRIOR + 1.0) / (NEIGHBOUR_PRIOR + twice[j]);
-            (once[j], twice[j]) = (trust[j] * ratio[j], trust[j]);
-        }
-        let blocks = layout.fold(once).iter().zip(layout.fold(twice));
-        self.blocks.clear();
-        self.blocks.extend(
-            blocks.map(|(seen, count)| ((BLOCK_PRIOR + count) / (BLOCK_PRIOR + seen)).min(1.0)),
+    /// One multiplicative step towards the most likely noise and misfit.
+    pub fn update(&mut self, pyramid: &Pyramid, residual: &[f32], trust: &[f32]) {
+        self.expect(pyramid, residual, trust, CAP);
+        let [share, seen] = &mut self.parts;
+        map(
+            share,
+            [&self.noise, &self.precision],
+            |_, [noise, precision]| (noise * precision).powi(2),
         );
-        layout.unfold(&self.blocks, [1.0; LEVELS], once);
-        weights
-            .iter_mut()
-            .zip(&*once)
-            .for_each(|(weight, factor)| *weight *= factor);
-    }
-
-    #[inline(always)]
-    fn spread_noise(&mut self, layout: &Layout) {
-        layout.unfold(&self.places, self.levels, &mut self.noise);
-    }
-
-    #[inline(always)]
-    fn expect(
-        &mut self,
-        Misfit {
-            layout,
-            residual,
-            trust,
-        }: Misfit,
-        cap: f32,
-    ) {
-        let [precision, ratio] = cut([&mut self.precision, &mut self.ratio], layout);
-        let [noise, envelope, spread, residual, trust] = [
-            &self.noise[..],
-            &self.envelope,
-            &self.spread,
-            residual,
-            trust,
-        ]
-        .map(|v| &v[..layout.length]);
-        for j in 0..layout.length {
-            let inverse = 1.0 / (noise[j] + self.mismatch_squared * envelope[j] + spread[j]);
-            let seen = if trust[j] > 0.0 {
-                residual[j] * residual[j] * inverse
-            } else {
-                1.0
-            };
-            precision[j] = trust[j] * inverse;
-            ratio[j] = if seen < cap { seen } else { cap };
+        let mut sums = [(0.0, 0.0); LEVELS];
+        for (level, range) in pyramid.levels.iter().enumerate() {
+            let (ratio, share, own) = (
+                &self.ratio[range.clone()],
+                &share[range.clone()],
+                &mut seen[range.clone()],
+            );
+            // A coarse level has few coefficients, so it leans on the level before it.
+            let prior = self.levels[level.saturating_sub(1)];
+            let lean = if level == 0 { 1.0 } else { 3.0 };
+            let misfit = self.misfits[level];
+            map(
+                own,
+                [&self.power[range.clone()], &self.precision[range.clone()]],
+                |_, [power, precision]| (misfit * power * precision).powi(2),
+            );
+            sums[level] = (misfit * simd::dot(own, ratio), total(own));
+            let step = (self.levels[level] * simd::dot(share, ratio) + lean * prior)
+                / (total(share) + lean)
+                / self.levels[level];
+            self.levels[level] = self.levels[level] * step + FLOOR;
+            map(own, [share, ratio], |_, [share, ratio]| {
+                share * ratio / step.max(1e-6)
+            });
         }
+        let [least, most] = MISFIT_RANGE.map(|misfit| misfit * misfit);
+        let (power, count) = sums[1..BLOCK_LEVEL]
+            .iter()
+            .fold((0.0, 0.0), |a, b| (a.0 + b.0, a.1 + b.1));
+        self.pooled = ((power + 0.5 * least) / (count + 0.5)).clamp(least, most);
+        self.misfits = sums
+            .map(|(power, count)| ((power + 4.0 * self.pooled) / (count + 4.0)).clamp(least, 4.0));
+        let (share, seen) = (pyramid.by_block(share), pyramid.by_block(seen));
+        for (block, place) in self.places.iter_mut().enumerate() {
+            let near = block.saturating_sub(REACH)..share.len().min(block + REACH + 1);
+            *place = (*place * seen[near.clone()].iter().sum::<f32>() + PRIOR)
+                / (share[near].iter().sum::<f32>() + PRIOR);
+        }
+        pyramid.unfold(&self.places, self.levels, &mut self.noise);
+    }
+
+    /// Student's t, with scales that neighbours share: a foreign band disturbs several coefficients at once.
+    pub fn weigh(&mut self, pyramid: &Pyramid, residual: &[f32], trust: &[f32]) {
+        self.expect(pyramid, residual, trust, f32::MAX);
+        let ([once, twice], [near, far]) = (&mut self.parts, DEGREES);
+        pyramid.smooth(&self.ratio, once);
+        pyramid.smooth(once, twice);
+        map(
+            &mut self.weights,
+            [&self.precision, twice],
+            |_, [precision, ratio]| precision * (near + 1.0) / (near + ratio) / REDUNDANCY,
+        );
+        once.copy_from_slice(&self.ratio);
+        twice.copy_from_slice(trust);
+        let blocks = pyramid.by_block(once);
+        map(blocks, [pyramid.by_block(twice)], |seen, [count]| {
+            ((far + count) / (far + seen)).min(1.0)
+        });
+        pyramid.unfold(blocks, [1.0; LEVELS], twice);
+        map(&mut self.weights, [twice], |weight, [factor]| {
+            weight * factor
+        });
+    }
+
+    fn expect(&mut self, pyramid: &Pyramid, residual: &[f32], trust: &[f32], cap: f32) {
+        for (range, misfit) in pyramid.levels.iter().zip(self.misfits) {
+            let inputs = [&self.noise[..], &self.power, &self.spread, trust]
+                .map(|values| &values[range.clone()]);
+            map(
+                &mut self.precision[range.clone()],
+                inputs,
+                |_, [noise, power, spread, trust]| trust / (noise + misfit * power + spread),
+            );
+        }
+        map(
+            &mut self.ratio,
+            [residual, &self.precision],
+            |_, [residual, precision]| (residual * residual * precision).min(cap),
+        );
     }
 }
 
-/// Slices of a known length, so that loops over them need no bounds checks.
-#[inline(always)]
-fn cut<'a, const N: usize>(vectors: [&'a mut Vec<f32>; N], layout: &Layout) -> [&'a mut [f32]; N] {
-    vectors.map(|values| &mut values[..layout.length])
+/// Each level's variance, from the mean root of its coefficients' size. For normal noise that is
+/// 0.822 √σ, and bands hardly move it.
+pub fn typical_power(pyramid: &Pyramid, values: &[f32], trust: &[f32]) -> [f32; LEVELS] {
+    pyramid.levels.clone().map(|level| {
+        let (values, trust) = (&values[level.clone()], &trust[level]);
+        let roots = simd::sum([values, trust], |[value, trust]| trust * value.abs().sqrt());
+        (roots / total(trust).max(1.0) / 0.822).powi(4)
+    })
 }
 
-#[inline(always)]
-fn near(blocks: &[f32], block: usize) -> f32 {
-    blocks[block.saturating_sub(REACH)..blocks.len().min(block + REACH + 1)]
-        .iter()
-        .sum()
-}
-
-#[inline(always)]
 pub fn total(values: &[f32]) -> f32 {
-    let (chunks, rest) = values.as_chunks::<16>();
-    let mut lanes = [0.0; 16];
-    for chunk in chunks {
-        lanes
-            .iter_mut()
-            .zip(chunk)
-            .for_each(|(sum, value)| *sum += value);
-    }
-    lanes.iter().chain(rest).sum()
+    simd::sum([values], |[value]| value)
 }

@@ -9,22 +9,23 @@ from sersplat import Library, Spectra, kernels
 AMOUNTS = compositions(40)
 SAMPLES = mixed(AMOUNTS)
 PLACE = (SHIFTS - SHIFTS.mean()) / np.ptp(SHIFTS)
-RNG = np.random.default_rng(0)
 
 
 def spiked(values):
     values = values.copy()
-    values[np.arange(len(values)), RNG.integers(20, 1000, len(values))] += 30
+    values[np.arange(len(values)), np.random.default_rng(0).integers(20, 1000, len(values))] += 30
     return values
 
 
 def with_varied_bands():
-    rows = [sum(a * pure(k, heights=RNG.lognormal(0, 0.3, 10)) for k, a in enumerate(row)) for row in AMOUNTS]
-    return changed(SAMPLES, rows + RNG.normal(0, 0.01, SAMPLES.intensities.shape))
+    rng = np.random.default_rng(0)
+    rows = [sum(a * pure(k, heights=rng.lognormal(0, 0.3, 10)) for k, a in enumerate(row)) for row in AMOUNTS]
+    return changed(SAMPLES, rows + rng.normal(0, 0.01, SAMPLES.intensities.shape))
 
 
 def with_shot_noise():
-    return changed(SAMPLES, RNG.poisson(2000 * (SAMPLES.intensities + 5 * np.exp(-2 * PLACE))).astype(float))
+    expected = 2000 * (SAMPLES.intensities + 5 * np.exp(-2 * PLACE))
+    return changed(SAMPLES, np.random.default_rng(0).poisson(expected).astype(float))
 
 
 HARDSHIPS = {
@@ -73,7 +74,7 @@ def test_scale_changes_nothing(factor):
 
 
 def test_the_librarys_order_changes_nothing():
-    order, samples = RNG.permutation(30), mixed(AMOUNTS, noise=0.2)
+    order, samples = np.random.default_rng(0).permutation(30), mixed(AMOUNTS, noise=0.2)
     plain = sersplat.analyze(samples, library(30))
     shuffled = sersplat.analyze(samples, Library(library(30).parts[0][order]))
     np.testing.assert_allclose(shuffled.probability, plain.probability[:, order], atol=1e-3)
@@ -169,7 +170,7 @@ def test_a_substance_without_bands_in_the_samples_range_is_not_called_absent_in_
 def test_replicates_teach_how_a_substance_varies():
     """A band that comes and goes with one substance is not another substance, nor a foreign one."""
     extra = 1 / (1 + ((SHIFTS - 1234) / 6) ** 2)
-    replicates = mixed(np.ones((12, 1))).intensities + RNG.uniform(0, 1, (12, 1)) * extra
+    replicates = mixed(np.ones((12, 1))).intensities + np.random.default_rng(0).uniform(0, 1, (12, 1)) * extra
     references = Library(Spectra([*replicates, extra + 0.12 * pure(5)], SHIFTS, ["s0"] * 12 + ["lookalike"]))
     samples = mixed(np.ones((20, 1)), seed=1)
     samples = changed(samples, samples.intensities + 1.1 * extra)

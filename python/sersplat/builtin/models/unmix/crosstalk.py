@@ -35,7 +35,7 @@ class Crosstalk:
         if not standards or not estimated.any():
             return None
         design = np.column_stack([standards.amounts, np.full(len(standards), float(estimated[-1]))])
-        signals = fitter.fit(standards.spectra).signal * standards.amounts.any(axis=0)
+        signals = np.nan_to_num(fitter.fit(standards.spectra).signal) * standards.amounts.any(axis=0)
         held = signals.any(axis=0)
         # Each standard has a gain of its own, which the estimates allow for.
         expected = standards.amounts * signals.sum(axis=0) / standards.amounts.sum(axis=0).clip(TINY)
@@ -50,7 +50,7 @@ class Crosstalk:
 
     def applied(self, fitted: Fitted) -> Fitted:
         """With no call surer, and no detection limit lower, than the estimates allow."""
-        signals = np.column_stack([fitted.signal * (fitted.probability > 0.5), fitted.blank])
+        signals = np.column_stack([np.nan_to_num(fitted.signal) * (fitted.probability > 0.5), fitted.blank])
         pulls, own = signals @ self.leverage, np.square(self.leverage).sum(axis=1)
         # ‖pulls‖² as it would be without each substance in turn.
         reach = np.square(pulls).sum(axis=1, keepdims=True) - 2 * signals * (pulls @ self.leverage.T) + signals**2 * own

@@ -1,22 +1,26 @@
-"""Spectra on any axis through the native fit."""
+"""Spectra on any axis through the native fit, and its answers as tables of spectra by substances."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache
+from pathlib import Path
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from safetensors.numpy import load_file
 
-from sersplat.builtin.models.unmix.grid import LEAST_POINTS, Grid
+from sersplat._core.unmix import LAYERS, Scorer
 from sersplat.builtin.models.unmix.options import UnmixOptions
-from sersplat.builtin.models.unmix.references import Prepared
-from sersplat.plugin import Bools, Floats, InputError, Library, Spectra
+from sersplat.plugin import Bools, Floats, Library, Spectra
+from sersplat.references import Grid, Prepared
 
-LASER_LINE = 100.0  # cm⁻¹; below this, filters and stray light differ most between instruments
-WIDEST = 20_000.0
+WEIGHTS = Path(__file__).with_name("scorer.safetensors")
+FOUND = 3.0 + 1.645
+"""In standard errors: where calls begin, and the margin within which 19 of 20 estimates fall."""
+RESEMBLANCE = 0.15
+"""The share from which a substance that is fitted but not called is said to resemble something in the sample."""
+TINY = np.finfo(float).tiny
 
 
 @dataclass(frozen=True)
@@ -24,92 +28,109 @@ class Fitted:
     """N spectra by K substances. Signals are multiples of a substance's mean reference, supposing it is there.
 
     Attributes:
+        present: The set that the other figures describe.
         searched: Whether enough of the substance's bands lay in the spectrum's range.
+        resembled: Not in the set, though it fits a good part of the spectrum.
         blank: The blank's signal.
-        foreign: The size of the foreign bands, as a fraction of all bands.
-        bands: Their shifts, for the spectra that have any.
+        bands: The shifts of the bands left over, for the spectra that are `unknown`.
         rivals: Pairs of substances that a spectrum cannot tell apart, for the spectra that have any.
     """
 
     probability: Floats
+    present: Bools
     signal: Floats
     error: Floats
     limit: Floats
     share: Floats
     share_limit: Floats
     searched: Bools
+    resembled: Bools
     has_signal: Bools
+    unknown: Bools
+    crowded: Bools
     blank: Floats
     unexplained: Floats
-    foreign: Floats
+    shift: Floats
+    broadening: Floats
     bands: dict[int, list[float]]
-    rivals: dict[int, list[tuple[int, int]]]
+    rivals: dict[int, set[tuple[int, int]]]
 
-    @classmethod
-    def empty(cls, count: int, substances: int) -> Fitted:
-        shape = count, substances
-        arrays: dict[str, Any] = {name: np.zeros(shape) for name in ("probability", "signal", "share")}
-        arrays |= {name: np.full(shape, np.nan) for name in ("error", "limit", "share_limit")}
-        arrays |= {name: np.zeros(count) for name in ("blank", "unexplained", "foreign")}
-        return cls(**arrays, searched=np.ones(shape, bool), has_signal=np.zeros(count, bool), bands={}, rivals={})
+
+@cache
+def scorer() -> Scorer:
+    weights = load_file(WEIGHTS)
+    return Scorer([weights[name] for name, _, _ in LAYERS])
 
 
 class Fitter:
     def __init__(self, library: Library, options: UnmixOptions) -> None:
         self.library, self.options = library, options
-        start, stop = min(part.shifts[0] for part in library.parts), max(part.shifts[-1] for part in library.parts)
-        lowest = options.start if options.start is not None else LASER_LINE if stop > 3 * LASER_LINE else start
-        start, stop = max(start, lowest), stop if options.stop is None else min(stop, options.stop)
-        self.span = Grid.within(start, stop)
-        if self.span[1] - self.span[0] < LEAST_POINTS or stop - start > WIDEST:
-            raise InputError(
-                f"the references would be fitted from {start:g} to {stop:g} cm⁻¹, and that range must be 34 to "
-                f"{WIDEST:,.0f} cm⁻¹ wide: check their axis, and unmix.start and unmix.stop"
-            )
-        self.whole = Prepared(library, Grid(*self.span))
-        self._prepared = lru_cache(8)(lambda span: Prepared(library, Grid(*span), self.whole.sizes))
-
-    def groups(self, spectra: Spectra) -> Iterator[tuple[Any, Prepared]]:
-        """The rows that cover each range, with the library on that range. Rows with too little are left out."""
-        values = spectra.intensities
-        if np.isnan(values[:, [0, -1]]).any():
-            known = ~spectra.mask
-            ends = np.column_stack([known.argmax(axis=1), len(spectra.shifts) - 1 - known[:, ::-1].argmax(axis=1)])
-            distinct, places = np.unique(ends, axis=0, return_inverse=True)
-            ranges = [(np.flatnonzero(places == place), pair) for place, pair in enumerate(distinct)]
-        else:
-            ranges = [(slice(None), [0, -1])]  # type: ignore[list-item]
-        for rows, pair in ranges:
-            first, last = Grid.within(*spectra.shifts[pair])
-            span = max(first, self.span[0]), min(last, self.span[1])
-            if span[1] - span[0] >= LEAST_POINTS:
-                yield rows, self.whole if span == self.span else self._prepared(span)
+        self.prepared = Prepared(library, Grid.over(library.parts, options.start, options.stop))
+        self.main = np.searchsorted(
+            self.prepared.substance[self.prepared.substance >= 0], range(len(library.substances))
+        )
+        self.has_blank = bool(self.prepared.sizes[self.prepared.substance < 0].any())
 
     def fit(self, spectra: Spectra, present: Bools | None = None) -> Fitted:
-        fitted = Fitted.empty(len(spectra), len(self.library.substances))
-        for rows, prepared in self.groups(spectra):
-            given = None if present is None else np.ascontiguousarray(present[rows])
-            answers = prepared.core.analyze(spectra.intensities[rows], spectra.shifts, self.options, given)
-            answers["present"] = answers["probability"] > 0.5 if given is None else given
-            _store(fitted, rows, np.arange(len(spectra))[rows], prepared, answers)
-        return fitted
+        """Given `present`, or else the substances that are more likely there than not."""
+        prepared, shape = self.prepared, (len(spectra), len(self.main))
+        sets = None if present is None else [np.flatnonzero(row).tolist() for row in present]
+        found = prepared.core.analyze(spectra.intensities, spectra.shifts, scorer(), self.options, sets)
+        samples, rows, norm = (
+            np.repeat(np.arange(len(spectra)), found["count"].astype(np.intp)),
+            found["row"],
+            found["norm"],
+        )
+        probability, weight, fitted = np.zeros(shape), np.zeros(shape), np.zeros(shape, bool)
+        np.maximum.at(probability, (samples, prepared.substance[rows]), found["probability"])
+        present = probability > 0.5 if present is None else present
 
+        # A substance off the shortlist is as hard to see as the hardest on it.
+        hardest = np.zeros(len(spectra))
+        np.maximum.at(hardest, samples, found["error"])
+        error, size = np.repeat(hardest[:, None], shape[1], axis=1), self._sizes(found["span"].reshape(-1, 2))
+        searched = size > 0
+        # Of a substance's forms the fitted one speaks for it, or else the main one, which alone has its scale.
+        main = prepared.form[rows] == 0
+        for chosen in (main, ~main & found["fitted"]):
+            cells = samples[chosen], prepared.substance[rows[chosen]]
+            weight[cells], error[cells], fitted[cells] = (found[key][chosen] for key in ("weight", "error", "fitted"))
+            size[cells], searched[cells] = (found["size"] * main)[chosen], True
+        error[~searched | (error == 0)] = np.nan
+        scale = norm[:, None] / np.where(size > 0, size * prepared.sizes[self.main], np.where(searched, np.nan, np.inf))
 
-def _store(fitted: Fitted, rows: Any, numbers: NDArray[np.intp], prepared: Prepared, answers: dict[str, Any]) -> None:
-    """The core gives sizes as fractions of each spectrum's norm."""
-    searched, weight = prepared.sizes > 0, answers["weight"]
-    scale = np.outer(answers["norm"], searched / np.where(searched, prepared.sizes, 1))
-    fitted.probability[rows], fitted.searched[rows] = answers["probability"], searched[:-1]
-    fitted.has_signal[rows], fitted.foreign[rows] = answers["norm"] > 0, answers["foreign"]
-    fitted.signal[rows], fitted.blank[rows] = weight * scale[:, :-1], answers["blank"] * scale[:, -1]
-    fitted.error[rows], fitted.limit[rows] = answers["error"] * scale[:, :-1], answers["limit"] * scale[:, :-1]
+        held = weight.clip(0) * (present & fitted)
+        whole = (held.sum(axis=1) + found["unexplained"] + found["background"].clip(0) + TINY)[:, None]
+        # What is fitted but not called is part of the unexplained already.
+        share = np.minimum(weight.clip(0) / (whole + weight.clip(0) * ~fitted), 1)
+        limit = FOUND * error
+        return Fitted(
+            probability=probability,
+            present=present,
+            signal=weight * scale,
+            error=error * scale,
+            limit=limit * scale,
+            share=share,
+            share_limit=limit / (whole + limit),
+            searched=searched | (norm == 0)[:, None],
+            resembled=fitted & ~present & (share > RESEMBLANCE),
+            has_signal=norm > 0,
+            unknown=found["unknown"],
+            crowded=found["crowded"],
+            blank=found["blank"] * norm / (prepared.sizes[np.argmin(prepared.substance)] + TINY) * self.has_blank,
+            unexplained=found["unexplained"] / whole[:, 0],
+            shift=np.where(norm > 0, found["shift"], np.nan),
+            broadening=np.where(norm > 0, found["broadening"], np.nan),
+            bands={row: prepared.grid.shifts[places].tolist() for row, places in found["leftovers"].items()},
+            rivals={row: {self._pair(pair) for pair in pairs} for row, pairs in found["rivals"].items()},
+        )
 
-    total = answers["called"] + answers["unexplained"] + answers["blank"].clip(0) + np.finfo(float).tiny
-    fitted.unexplained[rows] = answers["unexplained"] / total
-    weight, called = weight.clip(0), answers["present"]
-    others = (total[:, None] - weight * called).clip(np.finfo(float).tiny)
-    fitted.share[rows] = weight / (others + weight)
-    fitted.share_limit[rows] = answers["limit"] / (total[:, None] + answers["limit"])
-    start = prepared.grid.shifts[0]
-    fitted.bands.update({int(numbers[row]): [start + place for place in places] for row, places in answers["bands"]})
-    fitted.rivals.update({int(numbers[row]): pairs for row, pairs in answers["rivals"]})
+    def _pair(self, rows: tuple[int, int]) -> tuple[int, int]:
+        one, other = sorted(self.prepared.substance[list(rows)].tolist())
+        return one, other
+
+    def _sizes(self, spans: Any) -> Floats:
+        """(N, K): about the norm of each main reference's bands in each spectrum's range."""
+        distinct, places = np.unique(spans.astype(np.int64) @ [1 << 32, 1], return_inverse=True)
+        parts = [self.prepared.core.in_range(*divmod(span, 1 << 32))[self.main] for span in distinct.tolist()]
+        return np.sqrt(np.reshape(parts, (-1, len(self.main))), dtype=float)[places]

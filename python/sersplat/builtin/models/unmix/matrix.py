@@ -15,15 +15,17 @@ def matrix_of(standards: Mixtures, fitter: Fitter) -> Spectra | None:
     """What the substances leave of each standard, if that is much the same in all of them."""
     if (fitter.library.labels < 0).any() or len(np.unique(standards.amounts, axis=0)) < LEAST_STANDARDS:
         return None
-    whole, spectra = fitter.whole, standards.spectra
-    signals = fitter.fit(spectra).signal
+    prepared, spectra = fitter.prepared, standards.spectra
+    signals = np.nan_to_num(fitter.fit(spectra, standards.amounts > 0).signal)
     signals = (signals - _background_part(standards.amounts, signals)) * (standards.amounts > 0)
-    fitted = Spectra(signals * whole.sizes[:-1] @ whole.profiles[:-1], whole.grid.shifts)
+    grid = prepared.grid
+    fitted = Spectra(signals * prepared.sizes[fitter.main] @ prepared.profiles[fitter.main], grid.shifts)
     # On the standards' own axis, so that what they do not cover stays uncovered.
     left = Spectra(
         spectra.intensities - fitted.on(spectra.shifts).intensities, spectra.shifts, ["blank"] * len(spectra)
     )
-    bands = whole.grid.forward(whole.grid.observe([left])[0])[:, whole.grid.bands]
+    profiles = grid.profiles([left])
+    bands = (grid.forward(profiles.values) * grid.known(profiles))[:, grid.bands] * profiles.scales[:, None]
     return left if np.square(bands.mean(axis=0)).sum() > SHARED * np.square(bands).sum(axis=1).mean() else None
 
 

@@ -1,0 +1,1 @@
+"""The training of the default model's scorer, on simulated spectra alone."""

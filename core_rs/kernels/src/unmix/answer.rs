@@ -1,0 +1,175 @@
+//! What a fit says of its sample, given the set of substances that is called.
+
+use std::ops::Range;
+
+use super::features::Features;
+use super::fit::{Fit, MOST_FITTED, Owner};
+use super::pyramid::LEVELS;
+use super::references::References;
+use super::tuning::LARGE_UNEXPLAINED;
+use crate::simd::{self, map};
+
+/// One row of the shortlist. Its weight is a share of the norm of the sample's bands.
+#[derive(Debug, Clone, Copy)]
+pub struct Judged {
+    pub row: usize,
+    pub probability: f32,
+    pub fitted: bool,
+    /// For a row that is not fitted, supposing that it were.
+    pub weight: f32,
+    pub error: f32,
+    /// The norm of the row's bands in the sample's range.
+    pub size: f32,
+}
+
+#[derive(Debug, Default, Clone)]
+pub struct Answer {
+    /// Of the sample's bands at the references' resolution; 0 if it has no signal.
+    pub norm: f64,
+    /// The grid points that were measured.
+    pub span: Range<usize>,
+    /// In cm⁻¹: how much higher the sample has the bands, and the width that broadens them.
+    pub shift: f32,
+    pub broadening: f32,
+    /// The sum of the blanks' weights, and the multiple of the first one's profile.
+    pub background: f32,
+    pub blank: f32,
+    /// The norm of what the called substances and the blanks leave above the noise.
+    pub unexplained: f32,
+    pub unknown: bool,
+    /// The grid points of the bands that are left, if it is `unknown`.
+    pub leftovers: Vec<usize>,
+    pub crowded: bool,
+    pub rows: Vec<Judged>,
+    /// Pairs of rows that fit about equally well, and share the probability.
+    pub rivals: Vec<(usize, usize)>,
+}
+
+/// One spectrum on the grid, over its norm.
+#[derive(Debug, Default)]
+pub struct Parts {
+    pub aligned: Vec<f32>,
+    /// Each fitted row or blank, as the instrument and its own nuisance parameters change it.
+    pub rows: Vec<(usize, Vec<f32>)>,
+}
+
+impl Answer {
+    /// The probabilities of the shortlist, before a set is known.
+    pub fn judged(features: &Features, probabilities: &[f32]) -> Self {
+        let rows = features.rows.iter().zip(probabilities);
+        let rows = rows.map(|(&row, &probability)| Judged {
+            row,
+            probability,
+            fitted: false,
+            weight: 0.0,
+            error: 0.0,
+            size: 0.0,
+        });
+        let rivals = features.rivals.iter().enumerate();
+        let rivals = rivals.filter_map(|(place, rival)| {
+            let pair = [place, (*rival)?];
+            let [one, other] = pair.map(|place| probabilities[place]);
+            (one.min(other) > 0.05 && one.max(other) < 0.95 && one + other > 0.5)
+                .then(|| (features.rows[pair[0]], features.rows[pair[1]]))
+        });
+        Self {
+            rows: rows.collect(),
+            rivals: rivals.collect(),
+            ..Self::default()
+        }
+    }
+
+    /// Reads the figures off a fit that holds the `called` groups. `foreign` says whether the scorer saw foreign bands.
+    pub fn measure(
+        &mut self,
+        library: &References,
+        fit: &mut Fit,
+        called: &[usize],
+        foreign: bool,
+    ) {
+        let judged = std::mem::take(&mut self.rows);
+        let mut explained = 0.0;
+        let mut own = vec![0.0; library.pyramid.length];
+        for (place, candidate) in fit.shortlist.iter().enumerate() {
+            let (weight, variance) = fit.system.estimate(fit.column(place));
+            let before = judged.iter().find(|one| one.row == candidate.row);
+            self.rows.push(Judged {
+                row: candidate.row,
+                probability: before.map_or(0.0, |one| one.probability),
+                fitted: candidate.weight > 0.0,
+                weight: weight as f32,
+                error: variance.sqrt() as f32,
+                size: candidate.size,
+            });
+            if called.contains(&library.rows.groups[candidate.row]) {
+                explained += candidate.weight;
+            } else if candidate.weight > 0.0 {
+                // It stays in the fit, where it stands for something like it, but it explains nothing.
+                simd::axpy(candidate.weight, &candidate.shape, &mut own);
+            }
+        }
+        map(&mut fit.residual, [&own, &fit.gain], |left, [own, gain]| {
+            left + own * gain
+        });
+        self.unexplained = fit.above_noise(library);
+        self.background = fit.blanks.iter().map(|blank| blank.weight).sum();
+        self.blank = fit.blanks.first().map_or(0.0, |one| one.weight / one.size);
+        let whole = explained + self.background.max(0.0) + self.unexplained;
+        self.unknown = foreign || self.unexplained > LARGE_UNEXPLAINED * whole;
+        if self.unknown {
+            fit.leftover_pattern(library);
+            let peaks = fit.leftover.peaks();
+            let high = peaks.iter().filter(|peak| peak.1 > 0.6 * peaks[0].1);
+            self.leftovers = high.take(6).map(|peak| usize::from(peak.0)).collect();
+        }
+        let members = fit.members().count();
+        self.crowded = members >= MOST_FITTED || (self.unknown && 2 * members > MOST_FITTED);
+        for left_out in self
+            .rows
+            .iter_mut()
+            .filter(|one| self.crowded && !one.fitted)
+        {
+            left_out.probability = left_out.probability.min(0.5);
+        }
+        // With nothing to align on, there is no shift to speak of.
+        let aligned = if explained > 0.0 { 1.0 } else { f32::NAN };
+        self.shift = aligned * fit.sample.drift.shift;
+        let (broadening, area) = fit.broadening(library);
+        self.broadening = aligned * broadening;
+        self.norm *= f64::from(area);
+    }
+}
+
+impl Parts {
+    pub fn of(library: &References, fit: &Fit) -> Self {
+        let (pyramid, mut work) = (&library.pyramid, Vec::new());
+        let fitted = fit.members().chain(&fit.blanks).enumerate();
+        let rows = fitted.map(|(place, candidate)| {
+            let mut change = vec![0.0; pyramid.length];
+            let owner = match candidate.row < library.forms() {
+                true => Some(Owner::Row(candidate.row)),
+                false => (place == fit.members().count()).then_some(Owner::Blank),
+            };
+            for (column, nuisance) in fit.nuisance.iter().enumerate() {
+                if Some(nuisance.owner) == owner {
+                    let values = fit.system.column(column, pyramid.length);
+                    simd::axpy(fit.system.estimate(column).0 as f32, values, &mut change);
+                }
+            }
+            let inputs = [&fit.roots[..], &candidate.shape, &fit.gain];
+            map(&mut change, inputs, |change, [root, value, gain]| {
+                change / (root + 1e-20) + candidate.weight * value * (gain - 1.0)
+            });
+            let mut part = vec![0.0; pyramid.points];
+            pyramid.inverse(&change, LEVELS, &mut part, &mut work);
+            let multiple = candidate.weight / candidate.size;
+            simd::axpy(multiple, library.profile(candidate.row), &mut part);
+            (candidate.row, part)
+        });
+        let aligned = fit.sample.profile.iter();
+        Self {
+            aligned: aligned.map(|value| value / fit.sample.norm).collect(),
+            rows: rows.collect(),
+        }
+    }
+}

@@ -1,0 +1,41 @@
+"""The scorer against its torch twin, and on simulated studies that it was not trained on."""
+
+import numpy as np
+import pytest
+import torch
+from benchmarks.scorer.__main__ import FIRST_SEED
+from benchmarks.scorer.examples import examples
+from benchmarks.scorer.network import batches, trained
+from benchmarks.scorer.studies import study
+
+from sersplat._core.unmix import LAYERS, Scorer
+from sersplat.builtin.models.unmix.fitter import Fitter
+from sersplat.builtin.models.unmix.options import UnmixOptions
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_rust_runs_the_network_that_torch_trained(seed):
+    made = study(seed)
+    shown = examples(made)
+    network = trained(shown, epochs=6, size=8)
+    weights = network.weights()
+    scorer = Scorer([np.ascontiguousarray(weights[name]) for name, _, _ in LAYERS])
+    core = Fitter(made.library, UnmixOptions()).prepared.core
+    found = core.analyze(made.samples.intensities, made.samples.shifts, scorer, UnmixOptions(), [[]] * 32)
+    with torch.no_grad():
+        chance = network(next(batches(shown, np.arange(len(shown["counts"])), 32)))[0].exp()
+    assert chance.std() > 0.1
+    np.testing.assert_allclose(found["probability"], chance, atol=2e-3)
+
+
+def test_calls_are_right_as_often_as_they_say():
+    chance, there = [], []
+    for made in map(study, range(FIRST_SEED)[:80]):
+        chance.append(Fitter(made.library, UnmixOptions()).fit(made.samples).probability.ravel())
+        there.append(made.sizes.ravel() > 0)
+    chance, there = np.concatenate(chance), np.concatenate(there)
+    assert (chance[there] > 0.9).mean() > 0.5
+    for low, high in [(0.5, 0.7), (0.7, 0.9), (0.9, 1)]:
+        some = (low < chance) & (chance <= high)
+        # Traces are doubted on purpose, so it may understate more than it may overstate.
+        assert -0.05 < there[some].mean() - chance[some].mean() < 0.15
