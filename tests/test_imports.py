@@ -20,7 +20,7 @@ LAYERS = [
     {"pipeline"},
     {"cluster", "demo", "evaluation", "learn"},
     {"api", "library_checks", "report"},
-    {"watching"},
+    {"searching", "watching"},
     {"app"},
     {"cli", "sklearn", "testing"},
     {"__init__", "__main__"},

@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from sersplat.library_checks import check_library as check_library
     from sersplat.pipeline.estimate import estimate_library as estimate_library
     from sersplat.pipeline.method import Method as Method
+    from sersplat.searching import search as search
     from sersplat.watching import watch as watch
 
 # Imported on first use, so that `sersplat --help` loads nothing that it does not need.
@@ -51,6 +52,7 @@ _HOMES = {
     "read": "files.reading",
     "read_limits": "files.limits",
     "read_truth": "files.truth",
+    "search": "searching",
     "set_threads": "kernels",
     "simulate": "api",
     "train": "api",

@@ -16,6 +16,7 @@ from sersplat.cli import (
     library,
     plugins,
     preprocess,
+    search,
     simulate,
     train,
     watch,
@@ -36,6 +37,7 @@ app = typer.Typer(
 )
 for command in (
     analyze.analyze,
+    search.search,
     discover.discover,
     train.train,
     evaluate.evaluate,

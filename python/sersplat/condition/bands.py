@@ -31,6 +31,10 @@ class Bands:
     height: Floats
     width: Floats
 
+    @property
+    def relative_height(self) -> Floats:
+        return self.height / (self.height.max(initial=0) or 1)
+
 
 def without_background(shifts: Floats, values: Floats) -> tuple[Floats, Floats]:
     """A spectrum on an even grid, smoothed, less all that is broader than a band. Masked stretches are bridged."""

@@ -15,7 +15,7 @@ from sersplat.data.spectra import Floats, PluginOptions, Spectra, join_columns
 from sersplat.errors import InputError
 
 BLANK = "blank"
-MAX_SUBSTANCES = 10_000
+MAX_SUBSTANCES = 100_000
 
 
 def name_key(name: str) -> str:
