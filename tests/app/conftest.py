@@ -1,3 +1,4 @@
+import shlex
 import threading
 import time
 
@@ -49,15 +50,33 @@ class User:
 
 
 @pytest.fixture
-def user(tmp_path):
-    """With library.csv and batch/ in the app's folder, the library `lab`, and share/ given beside it."""
+def new_user(tmp_path):
+    """With an empty folder, and share/ given beside it."""
     (tmp_path / "share").mkdir()
-    user = User(tmp_path / "bench", [tmp_path / "share"])
+    yield (user := User(tmp_path / "bench", [tmp_path / "share"]))
+    user.bench.jobs.close()
+
+
+@pytest.fixture
+def user(new_user):
+    """With library.csv and batch/ in the app's folder, and the library `lab`."""
+    user = new_user
     files.library(user.root / "library.csv")
     user.truth = files.batch(user.root / "batch")
     user.post("/libraries/", name="lab", references_place="library.csv")
-    yield user
-    user.bench.jobs.close()
+    return user
+
+
+@pytest.fixture
+def repeat(user, cli, monkeypatch):
+    """Runs the command that a run shows."""
+    monkeypatch.chdir(user.root)
+
+    def repeat(folder):
+        status, _, said = cli(*shlex.split(runs.command(runs.load(folder), f"runs/{folder.name}"))[1:])
+        assert status == 0, said
+
+    return repeat
 
 
 @pytest.fixture

@@ -11,6 +11,7 @@ from report.browser import chromium, settle, traces
 import sersplat
 from sersplat import demo
 from sersplat.app.server import serving
+from sersplat.cli.simulate import write_simulated
 
 expect.set_options(timeout=120_000)
 MARKUP = " ".join(cases.MARKUP[:3])
@@ -59,6 +60,13 @@ def choose(page, zone, path):
     chooser.value.set_files(path)
 
 
+def downloaded(page, label, path):
+    with page.expect_download() as download:
+        page.get_by_role("link", name=label).click()
+    download.value.save_as(path)
+    return path
+
+
 def report(page):
     return page.frame_locator("iframe")
 
@@ -98,6 +106,63 @@ def test_the_demo_by_keyboard_alone(page):
     expect(page.locator("main")).to_contain_text("3 substances")
 
 
+def test_a_folder_is_screened_against_limits(page, tmp_path):
+    truth = files.batch(tmp_path / "batch")
+    follow(page, "Limits")
+    for label, typed in {
+        "Name": "EU",
+        "Substance of row 1": "thiram",
+        "Limit of row 1": "1,5",
+        "Unit of row 1": "µM",
+    }.items():
+        page.get_by_label(label, exact=True).fill(typed)
+    submit(page, "Save the limits")
+    follow(page, "Screen with them")
+    analyse(page, tmp_path)
+    expect(headline(page)).to_have_text("8 samples: 4 fail, 4 pass")
+    result = sersplat.Result.read(downloaded(page, "CSV", tmp_path / "result.csv"))
+    verdicts = dict(zip(result.samples, result.verdicts.overall, strict=True))
+    follow(page, "Runs")
+    expect(page.locator("tbody")).to_contain_text("4 fail, 4 pass")
+    assert verdicts == {name: "fail" if held["thiram"] > 1.5 else "pass" for name, held in truth.items()}
+
+
+def test_a_method_is_built_and_validated_and_then_used(page, tmp_path):
+    write_simulated(demo.samples(3, seed=1, blanks=3), tmp_path)
+    follow(page, "Methods")
+    page.get_by_label("Name", exact=True).fill("spinach")
+    choose(page, "The standards", tmp_path / "samples.csv")
+    choose(page, "The table of amounts", tmp_path / "truth.csv")
+    submit(page, "Build the method")
+    expect(headline(page)).to_have_text("Cross-validated on 24 standards: 3 of 3 substances can be quantified")
+    expect(report(page).get_by_role("columnheader", name="LOQ")).to_be_visible()
+    expect(report(page).locator(".substance .main-svg").first).to_be_visible()
+    follow(page, "Analyse with it")
+    files.batch(tmp_path / "batch")
+    choose(page, "The samples", tmp_path / "batch")
+    submit(page, "Analyse")
+    expect(headline(page)).to_contain_text("thiram in 4")
+    expect(page.locator(".about")).to_contain_text("method spinach")
+
+
+def test_an_unknown_is_found_and_named_and_the_run_is_analysed_again(page, tmp_path):
+    files.batch(tmp_path / "batch", per_class=5)
+    follow(page, "Libraries")
+    choose(page, "The references", files.library(tmp_path / "catalogue.csv"))
+    submit(page, "Create the library")
+    follow(page, "Analyse")
+    page.get_by_label("Library or method").select_option("new")
+    analyse(page, tmp_path, without="thiram")
+    expect(headline(page)).to_contain_text("unknown 1 in 20")
+    submit(page, "Search your libraries")
+    expect(page.locator(".hit").first).to_contain_text("thiram")
+    submit(page, "Name it thiram")
+    expect(page.get_by_text("Added as thiram")).to_be_visible()
+    submit(page, "Analyse again")
+    expect(headline(page)).to_contain_text("thiram in 20")
+    expect(page.get_by_role("button", name="Search your libraries")).to_be_hidden()
+
+
 def test_a_bad_file_is_named_and_the_rest_are_answered(page, tmp_path):
     files.batch(tmp_path / "batch")
     (tmp_path / "batch" / "broken.wdf").write_bytes(b"WDF1 and no more")
@@ -106,10 +171,7 @@ def test_a_bad_file_is_named_and_the_rest_are_answered(page, tmp_path):
     analyse(page, tmp_path)
     expect(headline(page)).to_contain_text("8 samples")
     expect(report(page).locator(".alarm").first).to_contain_text("broken.wdf")
-    with page.expect_download() as download:
-        page.get_by_role("link", name="Excel").click()
-    download.value.save_as(tmp_path / "result.xlsx")
-    assert len(sersplat.Result.read(tmp_path / "result.xlsx")) == 8
+    assert len(sersplat.Result.read(downloaded(page, "Excel", tmp_path / "result.xlsx"))) == 8
     report(page).locator("#samples").get_by_text("sample-2").click()
     expect(report(page).locator("#viewer .main-svg").first).to_be_visible()
 

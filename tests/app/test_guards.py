@@ -77,7 +77,7 @@ def test_only_a_runs_own_outputs_can_be_downloaded(user):
     assert user.client.get("/methods/..%5Clibrary/file").status_code == 400
 
 
-@pytest.mark.parametrize("name", ["../out.txt", "/out.txt", "a/../../out.txt", "..\\out.txt"])
+@pytest.mark.parametrize("name", ["../out.txt", "/out.txt", "a/../../out.txt", "..\\\\out.txt"])
 def test_a_dropped_name_cannot_lead_elsewhere(user, tmp_path, name):
     before = files.contents(tmp_path)
     assert "cannot be the name" in user.refused("/analyse", samples=(io.BytesIO(b"1"), name), against="library:lab")

@@ -11,18 +11,6 @@ import sersplat
 from sersplat.app import runs
 
 
-@pytest.fixture
-def repeat(user, cli, monkeypatch):
-    monkeypatch.chdir(user.root)
-
-    def repeat(folder):
-        for line in runs.commands(runs.load(folder), f"runs/{folder.name}").splitlines():
-            status, _, said = cli(*shlex.split(line)[1:])
-            assert status == 0, said
-
-    return repeat
-
-
 def found(path):
     frame = sersplat.Result.read(path).to_frame()
     return set(frame[frame.present].set_index(["sample", "substance"]).index)
@@ -53,12 +41,18 @@ def test_a_method_is_what_the_command_builds(user, repeat):
     assert (folder / "result.csv").read_bytes() == (user.root / "theirs.csv").read_bytes()
     assert "taken" in user.refused("/methods/", name="spinach", library="lab")
 
+    _, folder, run = user.run("/methods/", name="scaled", library="lab", internal_standard="thiram", **standards)
+    assert "the internal standard (thiram) is not found" in run.error and user.bench.methods == ["spinach"]
+    with pytest.raises(AssertionError, match=r"the internal standard \(thiram\) is not found"):
+        repeat(folder)
+
 
 def test_a_method_from_elsewhere_is_checked_and_kept(user):
     sersplat.train(user.root / "library.csv").save(user.root / "theirs.sersplat")
     assert "bad.sersplat" in user.refused("/methods/add", method=(io.BytesIO(b"no"), "bad.sersplat"))
     user.post("/methods/add", method_place="theirs.sersplat")
     assert user.bench.methods == ["theirs"]
+    assert "Not validated: paraquat" in user.get("/methods/theirs/validation").text
     assert user.get("/methods/theirs/file").data == (user.root / "theirs.sersplat").read_bytes()
 
 

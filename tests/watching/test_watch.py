@@ -118,6 +118,16 @@ def test_verdicts_are_those_of_analyze_and_the_limits_may_lie_in_the_folder(benc
         sersplat.watch(bench.folder, method, limits, limits=limits)
 
 
+@pytest.mark.usefixtures("symlinks")
+def test_a_link_that_leads_out_of_the_folder_is_not_read(bench, tmp_path):
+    (tmp_path / "private.txt").write_text(text(1))
+    (bench.folder / "link.txt").symlink_to(tmp_path / "private.txt")
+    bench.save("s1.txt", 0)
+    with bench.watching():
+        assert "link.txt: it links to a place outside" in until(lambda: bench.said(Unreadable))[0]
+        assert bench.holds("s1").samples == ["s1"]
+
+
 @pytest.mark.parametrize("cut", [0, 3, 0.4, 0.97])
 def test_a_half_written_file_is_waited_for(bench, monkeypatch, cut):
     monkeypatch.setattr(arrivals, "PATIENCE", 600)

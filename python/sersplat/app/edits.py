@@ -44,6 +44,24 @@ def rows_of(library: Library, substance: str) -> NDArray[np.intp]:
     return rows
 
 
+def taken(library: Library, substance: str, name: str, source: str) -> Library:
+    """One substance, for another library. Its amounts stay behind, since they held for another setup."""
+    rows = rows_of(library, substance)
+    library = renamed(library, rows, name)
+    parts = [part[mask] for part, mask in zip(library.parts, _masks(library, rows), strict=True) if mask.any()]
+    for place, part in enumerate(parts):
+        kept = {key: column for key, column in part.metadata.items() if key not in ("amount", "unit", "substance")}
+        parts[place] = part.replace(metadata=kept | {SOURCE: np.full(len(part), source, object)})
+    return Library(*parts)
+
+
+def with_new(library: Library, more: Library) -> Library:
+    """Among a substance's measured references, such a spectrum would bend its amounts."""
+    if held := {*map(name_key, library.substances)} & {*map(name_key, more.substances)}:
+        raise UsageError(f"the library has {held.pop()} already: give this another name")
+    return Library(*library.parts, *more.parts)
+
+
 def without(library: Library, rows: Collection[int]) -> Library:
     return Library(*(part[~mask] for part, mask in zip(library.parts, _masks(library, rows), strict=True)))
 

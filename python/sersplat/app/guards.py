@@ -23,6 +23,10 @@ HEADERS = {
 }
 
 
+def sandboxed(report: bytes) -> Response:
+    return Response(report, mimetype="text/html", headers={"Content-Security-Policy": REPORT_POLICY})
+
+
 def guard(app: Flask, token: str, port: int) -> None:
     # Cookies are shared between ports, so two apps need two names.
     cookie = f"sersplat-{port}"

@@ -32,6 +32,14 @@ class Job:
         self.passed_over: list[str] = []
         self.preview = ""
 
+    @property
+    def command(self) -> str:
+        return runs.command(self.run, self.space.key(self.folder))
+
+    def path(self, key: str) -> Path | None:
+        """Of something that the order may leave out."""
+        return self.space.path(key) if key else None
+
     def take(self, event: Event) -> None:
         if isinstance(event, Progress):
             self.progress = event

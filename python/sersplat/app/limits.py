@@ -14,7 +14,7 @@ from sersplat.files.tables import write_table
 
 
 def file_of(space: Workspace, name: str) -> Path:
-    return space.path(space.key(space.named("limits", name, ".csv")))
+    return space.existing("limits", name, ".csv")
 
 
 def version(path: Path) -> str:

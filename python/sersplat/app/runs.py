@@ -15,6 +15,8 @@ from pydantic import BaseModel, ValidationError
 from sersplat.app.workspace import Workspace, write_json
 
 Status = Literal["running", "done", "failed", "cancelled", "stopped"]
+COMPONENTS = "unknowns.csv"
+"""In a run's folder: the spectra that it recovered, as a library."""
 
 
 class Order(BaseModel):
@@ -22,12 +24,15 @@ class Order(BaseModel):
 
     samples: str = ""
     library: str = ""
+    libraries: list[str] = []
+    residual_of: str = ""
     method: str = ""
     limits: str = ""
     axis_standard: str = ""
     standards: str = ""
     amounts: str = ""
     plugin: str = ""
+    internal_standard: str = ""
     group_by: str = ""
     dilution: float | None = None
     laser: float | None = None
@@ -36,9 +41,15 @@ class Order(BaseModel):
 
     def words(self, *keys: str) -> Iterator[str]:
         for key in keys:
-            value, option = getattr(self, key), f"--{key.replace('_', '-')}"
+            value, option = getattr(self, key), "--library" if key == "libraries" else f"--{key.replace('_', '-')}"
             for each in filter(None, value if isinstance(value, list) else [value]):
                 yield from [option] if each is True else [option, str(each).removesuffix(".0" * (type(each) is float))]
+
+
+class Unknown(BaseModel):
+    name: str
+    bands: str
+    caveats: list[str]
 
 
 class Run(BaseModel):
@@ -47,9 +58,12 @@ class Run(BaseModel):
     Attributes:
         against: The name of the library or method.
         notes: Files that could not be used or were passed over, and warnings, for a run that has no report.
+        unexplained: How many samples are flagged `unknown`.
+        of: For a search, the analysis whose unknowns it looks for.
+        hits: Substances and scores for each component, or under "" for what the samples' fits left over.
     """
 
-    kind: Literal["analysis", "method", "watch"]
+    kind: Literal["analysis", "method", "watch", "search"]
     title: str
     against: str
     started: datetime
@@ -59,6 +73,10 @@ class Run(BaseModel):
     cautions: str = ""
     error: str = ""
     notes: list[str] = []
+    components: list[Unknown] = []
+    unexplained: int = 0
+    of: str = ""
+    hits: dict[str, list[tuple[str, float]]] = {}
 
 
 def new_folder(space: Workspace) -> Path:
@@ -84,22 +102,24 @@ def load(folder: Path) -> Run | None:
         return None
 
 
-def commands(run: Run, folder: str) -> str:
+def command(run: Run, folder: str) -> str:
     """What repeats the run in the app's folder, writing there. `folder` is the key of the run's own."""
-    order, outputs = run.order, ["--output", "result.csv", "--report", "report.html"]
+    order, table, report = run.order, ["--output", "result.csv"], ["--report", "report.html"]
     samples = f"./{order.samples}" if order.samples.startswith("-") else order.samples
     if run.kind == "analysis":
-        options = order.words(
-            "library", "method", "limits", "group_by", "dilution", "axis_standard", "laser", "assume", "all"
-        )
-        lines = [["analyze", samples, *options, *outputs]]
+        keys = "library", "method", "limits", "group_by", "dilution", "axis_standard", "laser", "assume", "all"
+        words = ["analyze", samples, *order.words(*keys), *table, *report]
+    elif run.kind == "search":
+        words = ["search", samples, *order.words("libraries", "residual_of", "axis_standard", "laser"), *table, *report]
     elif run.kind == "watch":
         method = order.method or f"{folder}/method.sersplat"
-        lines = [["watch", samples, "--method", method, *order.words("limits", "laser", "all"), *outputs]]
+        words = ["watch", samples, "--method", method, *order.words("limits", "laser", "all"), *table, *report]
     else:
-        options = order.words("library", "standards", "amounts", "plugin", "laser")
-        lines = [["train", *options, "--output", "method.sersplat"]]
-    return "\n".join(" ".join(map(quoted, ["sersplat", *line])) for line in lines)
+        options = [*order.words("library", "standards", "amounts", "plugin", "laser")]
+        if order.internal_standard:
+            options += ["--set", f"calibration.internal_standard={order.internal_standard}"]
+        words = ["train", *options, "--output", "method.sersplat", *report]
+    return " ".join(map(quoted, ["sersplat", *words]))
 
 
 def quoted(word: str, powershell: bool = os.name == "nt") -> str:

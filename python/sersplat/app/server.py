@@ -9,6 +9,7 @@ import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from importlib import import_module
 from pathlib import Path
 
 import platformdirs
@@ -88,6 +89,7 @@ def _warm() -> None:
 
     Loader().reader_for(".csv")
     page.parts()
+    import_module("sersplat.app.work.analysis")
 
 
 def _address_file(root: Path) -> Path:

@@ -11,7 +11,7 @@ from werkzeug.exceptions import HTTPException
 
 from sersplat.app import uploads
 from sersplat.app.guards import guard
-from sersplat.app.views import analysis, libraries, limits, methods, runs
+from sersplat.app.views import analysis, libraries, limits, methods, runs, unknowns
 from sersplat.app.views.common import Bench
 from sersplat.errors import SersplatError
 from sersplat.files.escaping import printable
@@ -28,7 +28,7 @@ def create_site(bench: Bench, token: str, port: int) -> Flask:
     site.jinja_env.filters |= {"plain": wording.plain, "counted": wording.counted}
     site.jinja_env.globals |= {"bench": bench, "uploads": uploads, "request": request}
     guard(site, token, port)
-    for view in (analysis, runs, libraries, methods, limits):
+    for view in (analysis, runs, libraries, methods, limits, unknowns):
         site.register_blueprint(view.pages)
 
     @site.get('/shared/<any("tables.css", "page.css", "page.js", "plotly.js"):name>')

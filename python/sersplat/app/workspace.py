@@ -102,6 +102,9 @@ class Workspace:
             )
         return self.own(kind, name + suffix)
 
+    def existing(self, kind: str, name: str, suffix: str = "") -> Path:
+        return self.path(self.key(self.named(kind, name, suffix)))
+
     def fresh(self, kind: str, name: str, suffix: str = "") -> Path:
         """The path for a name that is not taken."""
         if (path := self.named(kind, name, suffix)).exists():

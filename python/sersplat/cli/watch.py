@@ -56,11 +56,14 @@ def watch(
 
 def _show(whole: Result, new: list[Result]) -> None:
     """A line for each file."""
+    from sersplat.report.certificate import Certificate
     from sersplat.report.tally import Tally
     from sersplat.report.wording import by_gravity, plain
 
     for result in new:
-        tally = Tally()
+        tally, certificate = Tally(), Certificate()
         tally.add(result)
+        certificate.add(result)
+        verdict = f". {certificate.headline()}" if certificate else ""
         flags = f" (flags: {plain(', '.join(by_gravity(tally.flags)))})" if tally.flags else ""
-        typer.echo(f"{plain(result.metadata['file'][0])}: {tally.headline()}{flags}")
+        typer.echo(f"{plain(result.metadata['file'][0])}: {tally.headline()}{flags}{verdict}")

@@ -136,6 +136,11 @@ class Watcher:
 
     def _take(self, arrival: Arrival) -> None:
         path = arrival.file.path
+        # Whoever can write to a share must not get other files of this computer read.
+        if not path.resolve().is_relative_to(self._folder.resolve()):
+            self._fail(arrival.key, [f"{path}: it links to a place outside the watched folder: copy it in"])
+            self._arrivals.finish(arrival)
+            return
         try:
             with path.open("rb") as file:
                 sha256 = hashlib.file_digest(file, "sha256").hexdigest()

@@ -38,7 +38,13 @@ def analyse() -> Response:
             order.axis_standard = space.key(standard)
         loose = samples == folder / "samples"
         title = counted(len(request.files.getlist("samples")), "file") if loose else samples.name
-        return start(folder, "analysis", title, "" if text("against") == "none" else _against(order), order)
+        against = "" if text("against") == "none" else _against(order)
+        if "search" not in request.form:
+            return start(folder, "analysis", title, against, order)
+        if not order.library:
+            raise UsageError("choose a library to search")
+        order.library, order.libraries, order.limits = "", [order.library], ""
+        return start(folder, "search", title, against, order)
 
 
 @pages.get("/watch")
@@ -93,7 +99,7 @@ def _against(order: Order) -> str:
     space, libraries = bench().space, bench().libraries
     kind, _, name = text("against").partition(":")
     if kind == "method":
-        order.method = space.key(space.path(space.key(space.named("methods", name, ".sersplat"))))
+        order.method = space.key(space.existing("methods", name, ".sersplat"))
         return name
     if kind != "library":
         with uploads.scratch(space) as scratch:

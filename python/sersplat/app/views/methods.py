@@ -6,6 +6,7 @@ from importlib.util import find_spec
 from flask import Blueprint, Response, render_template, send_file
 
 from sersplat.app import uploads
+from sersplat.app.guards import sandboxed
 from sersplat.app.runs import Order
 from sersplat.app.views.common import bench, go, laser, new_run, text
 from sersplat.app.views.runs import past, start
@@ -27,7 +28,7 @@ def listed() -> str:
 def build() -> Response:
     space, name, library = bench().space, text("name"), text("library")
     space.fresh("methods", name, ".sersplat")
-    order = Order(plugin=text("plugin"), laser=laser())
+    order = Order(plugin=text("plugin"), internal_standard=text("internal_standard"), laser=laser())
     with new_run() as folder:
         standards, amounts = (uploads.given(space, field, folder) for field in ("standards", "amounts"))
         if standards and amounts:
@@ -55,6 +56,18 @@ def add() -> Response:
     return go("methods.listed")
 
 
+@pages.get("/<name>/validation")
+def validation(name: str) -> Response:
+    """Of a method from elsewhere, which has no run here."""
+    from sersplat.pipeline.method_file import load_method
+    from sersplat.report.validation import save_validation
+
+    path = bench().space.existing("methods", name, ".sersplat")
+    with uploads.scratch(bench().space) as scratch:
+        save_validation(load_method(path).validate(), scratch / "report.html", [path])
+        return sandboxed((scratch / "report.html").read_bytes())
+
+
 @pages.get("/<name>/file")
 def download(name: str) -> Response:
-    return send_file(bench().space.named("methods", name, ".sersplat"), as_attachment=True)
+    return send_file(bench().space.existing("methods", name, ".sersplat"), as_attachment=True)

@@ -8,8 +8,8 @@ from typing import Any
 
 from flask import Blueprint, Response, abort, jsonify, render_template, send_file
 
-from sersplat.app import runs
-from sersplat.app.guards import REPORT_POLICY
+from sersplat.app import libraries, runs
+from sersplat.app.guards import sandboxed
 from sersplat.app.jobs import Job
 from sersplat.app.runs import Order, Run
 from sersplat.app.views.common import Bench, bench, go, new_run
@@ -18,21 +18,21 @@ from sersplat.files.folders import natural
 
 pages = Blueprint("runs", __name__, url_prefix="/runs")
 
-DOWNLOADS = {"result.xlsx": "Excel", "result.csv": "CSV", "report.html": "Report"}
+DOWNLOADS = {"result.xlsx": "Excel", "result.csv": "CSV", "report.html": "Report", runs.COMPONENTS: "Unknowns"}
 # The app has a header of its own.
 FRAMED = b"<style>@media screen { header .brand { visibility: hidden; } }</style>"
 
 
-def start(folder: Path, kind: Any, title: str, against: str, order: Order) -> Response:
-    run = Run(kind=kind, title=title, against=against, started=datetime.now().replace(microsecond=0), order=order)
+def start(folder: Path, kind: Any, title: str, against: str, order: Order, of: str = "") -> Response:
+    now = datetime.now().replace(microsecond=0)
+    run = Run(kind=kind, title=title, against=against, started=now, order=order, of=of)
     bench().jobs.start(folder, run, _work)
     return go("runs.show", name=folder.name)
 
 
 def _work(job: Job) -> None:
     # Imported here, so that the first page does not wait for the analysis's code.
-    work = import_module("sersplat.app.work")
-    {"analysis": work.analysis, "method": work.training, "watch": work.watching}[job.run.kind](job)
+    import_module(f"sersplat.app.work.{job.run.kind}").work(job)
 
 
 def resume_watches(on: Bench) -> None:
@@ -74,12 +74,16 @@ def listed() -> str:
 def show(name: str) -> str:
     folder, run = found(name)
     ready = run.status == "done" or run.kind == "watch"
+    of = runs.load(bench().space.own("runs", run.of)) if is_name(run.of) else None
+    shelf = bench().libraries
     return render_template(
         "run.html",
+        of=of,
+        held=libraries.read(shelf.version(of.against)).substances if of and _has_library(of) else (),
         name=name,
         run=run,
         job=bench().jobs.get(name),
-        command=runs.commands(run, bench().space.key(folder)),
+        command=runs.command(run, bench().space.key(folder)),
         downloads={file: label for file, label in DOWNLOADS.items() if ready and (folder / file).exists()},
     )
 
@@ -109,16 +113,20 @@ def again(name: str) -> Response:
         bench().jobs.start(folder, run, _work)
         return go("runs.show", name=name)
     order = run.order.model_copy()
-    if order.library and run.against in bench().libraries.names():
-        order.library = bench().space.key(bench().libraries.version(run.against))
+    if _has_library(run):
+        key = bench().space.key(bench().libraries.version(run.against))
+        order.library, order.libraries = ("", [key]) if run.kind == "search" else (key, [])
     with new_run() as folder:
         return start(folder, run.kind, run.title, run.against, order)
 
 
+def _has_library(run: Run) -> bool:
+    return not run.order.method and run.against in bench().libraries.names()
+
+
 @pages.get("/<name>/report")
 def report(name: str) -> Response:
-    html = _file(name, "report.html").read_bytes().replace(b"</head>", FRAMED + b"</head>", 1)
-    return Response(html, mimetype="text/html", headers={"Content-Security-Policy": REPORT_POLICY})
+    return sandboxed(_file(name, "report.html").read_bytes().replace(b"</head>", FRAMED + b"</head>", 1))
 
 
 @pages.get("/<name>/files/<file>")
