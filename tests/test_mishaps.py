@@ -164,6 +164,49 @@ def test_narrow_bands_on_a_coarse_axis(step, phase):
     np.testing.assert_allclose(result.amount, [[1, 0.25]], rtol=0.25)
 
 
+@mishap("Dead pixels, a filler such as −9999, or counts that overflowed")
+@pytest.mark.parametrize("fault", ["dead", "filler", "overflow"])
+def test_points_that_drop_out(fault):
+    samples = measured(TRUTH)
+    values, scattered = samples.intensities, np.arange(len(SHIFTS)) % 40 == 7
+    if fault == "overflow":
+        ceiling = np.quantile(values, 0.97, axis=1, keepdims=True)
+        values = np.where(values > ceiling, values - 2 * ceiling, values)
+    else:
+        values = np.where(scattered, 0, values) if fault == "dead" else np.where(abs(SHIFTS - 900) < 40, -99999, values)
+    result = analysed(changed(samples, values))
+    assert_right(result)
+    assert result.flags["missing_values"].all()
+    assert not result.flags["unknown"].any()
+
+
+@mishap("A clipped band, with the baseline removed since")
+def test_a_tilted_plateau():
+    samples = measured(TRUTH)
+    clipped = np.minimum(samples.intensities, np.quantile(samples.intensities, 0.97, axis=1, keepdims=True))
+    result = analysed(changed(samples, clipped - 150_000 * np.exp(-SHIFTS / 900) / 3))
+    assert_right(result)
+    assert result.flags["saturated"].all()
+
+
+@mishap("Spectra upside down, in reverse order, or on an axis up to 300 cm⁻¹ off")
+def test_spectra_that_were_saved_wrongly():
+    samples, method = measured(TRUTH), sersplat.train(references())
+    for wrong, said in (
+        (changed(samples, -samples.intensities), "upside down"),
+        (changed(samples, samples.intensities[:, ::-1]), "in reverse"),
+        (samples.replace(shifts=SHIFTS + 85), "about 80 cm⁻¹ lower"),
+        (samples.replace(shifts=SHIFTS - 270), "about 280 cm⁻¹ higher"),
+    ):
+        with pytest.warns(SersplatWarning, match=said):
+            assert method.analyze(wrong).flags["unknown"].all()
+    run = measured(compositions(40))
+    assert any("lower" in warning for warning in analysed(run.replace(shifts=SHIFTS + 85)).warnings)
+    for seed in range(20, 30):
+        foreign = analysed(measured(np.zeros(4), solvent=pure(seed)))
+        assert not any("match no reference" in warning for warning in foreign.warnings)
+
+
 @mishap("A dead, weak, strong or wrong replicate")
 @pytest.mark.parametrize(
     ("amounts", "gain", "said"),
@@ -182,6 +225,50 @@ def test_a_bad_replicate(tmp_path, amounts, gain, said):
         result = sersplat.Method.load(tmp_path / "a.sersplat").analyze(measured(TRUTH))
     assert [w for w in result.warnings if "left out: s0, replicate 5" in w and said in w], result.warnings
     np.testing.assert_allclose(result.amount, analysed(measured(TRUTH)).amount, atol=1e-4)
+
+
+def relabelled(change=lambda values: values, of="s0", called=None):
+    """The references, with those of one name changed or called otherwise."""
+    (part,) = references().parts
+    own = np.array(part.names) == of
+    values = np.where(own[:, None], change(part.intensities), part.intensities)
+    return Library(part.replace(intensities=values, names=np.where(own, called or of, part.names).tolist()))
+
+
+@mishap("A blank named `Blank 2` or `background`, or given as a substance's amount 0")
+@pytest.mark.parametrize("name", ["Blank 2", "blanks", "blank (water)", "Background", "s1"])
+def test_a_blank_under_another_name(name):
+    result = analysed(measured(TRUTH), relabelled(of="blank", called=name))
+    assert (result.substances, result.warnings) == (names(4), ())
+    np.testing.assert_array_equal(result.amount, analysed(measured(TRUTH)).amount)
+    assert relabelled(of="blank", called="blankophor").with_blanks().substances[-1] == "blankophor"
+
+
+@mishap("A blank that holds one of the substances")
+def test_a_stained_blank():
+    solvent = 0.05 * pure(9) + 3 * np.exp(-SHIFTS / 900)
+    (part,) = references(solvent=solvent).parts
+    stained = part.intensities + np.outer(np.array(part.names) == "blank", 50_000 * 0.2 * pure(2))
+    for values, expected in ((part.intensities, []), (stained, [("blank", "s2")])):
+        library = Library(changed(part, values))
+        assert [(each.kind, each.substance) for each in sersplat.check_library(library).findings] == expected
+        said = analysed(measured(TRUTH, solvent=solvent), library).warnings
+        assert any("the blank has the bands of s2" in warning for warning in said) == bool(expected)
+
+
+@mishap("One substance's references normalised, or far weaker than the solvent that the others hold")
+@pytest.mark.parametrize(("change", "said"), [(NORMALISATIONS["top"], "normalised"), (lambda v: v / 10, "weaker")])
+def test_one_substance_on_another_scale(change, said):
+    result = analysed(measured(TRUTH), relabelled(change))
+    assert any(f"of s0 are {said}" in warning for warning in result.warnings)
+    np.testing.assert_array_equal(result.present, TRUTH > 0)
+    np.testing.assert_allclose(result.amount, np.where([True, False, False, False], np.nan, TRUTH), atol=0.03)
+
+
+@mishap("All of a substance's references only noise")
+def test_references_without_a_band():
+    dark = relabelled(lambda values: np.random.default_rng(0).normal(500, 5, values.shape), of="s2")
+    assert any("of s2 show no band" in warning for warning in analysed(measured(TRUTH), dark).warnings)
 
 
 @mishap("One substance's references from two instruments, or in two forms")
@@ -311,6 +398,13 @@ def test_no_input_is_overwritten(tmp_path):
     with pytest.raises(UsageError, match="one of the inputs"):
         method.save(library)
     assert [file.read_bytes() for file in files] == before
+
+
+@mishap("Two substances in one file, in a library's folder")
+def test_a_file_of_two_substances(tmp_path):
+    columns = measured(np.eye(2, 4), solvent=SOLVENT / 5).intensities.T
+    pd.DataFrame(columns, SHIFTS, ["glucose", "fructose"]).to_csv(tmp_path / "sugars.csv", index_label="shift")
+    assert Library.read(tmp_path).substances == ["glucose", "fructose"]
 
 
 @mishap("Amounts in different units")

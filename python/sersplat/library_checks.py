@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from sersplat.data.library import Library
 from sersplat.data.spectra import Floats, Spectra
+from sersplat.references.doubts import doubts
 from sersplat.references.review import UNRELATED, Review
 from sersplat.references.similarity import most_similar, without_background
 
@@ -40,11 +41,11 @@ class Finding:
     """One thing to look at.
 
     Attributes:
-        replicate: Counted from 1 within `substance`, in the library's order; None for a pair.
+        replicate: Counted from 1 within `substance`, in the library's order; None for a pair or a whole substance.
         other: The substance that a mislabelled replicate looks like, or the second of a pair.
     """
 
-    kind: Literal["damaged", "mislabel", "outlier", "form", "alike"]
+    kind: Literal["damaged", "mislabel", "outlier", "form", "alike", "scale", "blank"]
     substance: str
     replicate: int | None
     other: str | None
@@ -61,12 +62,13 @@ def check_library(library: Library) -> LibraryCheck:
     """List the substances, and find faulty replicates, other forms, and pairs that are too alike."""
     if not library.parts:
         return LibraryCheck([], [])
-    review = Review(library)
+    review = Review(library.with_blanks())
     library, names, members, typical = review.library, review.names, review.members, review.typical
     count = len(library.substances)
     own = without_background(typical[:count], typical[count]) if len(names) > count else typical
     nearest, similarity = most_similar(own, own, np.arange(count))
-    findings = [*_replicate_findings(review), *_form_findings(review), *_pair_findings(names, nearest, similarity)]
+    findings = [Finding(kind, names[place], None, None, message) for kind, place, message in doubts(review)]
+    findings += [*_replicate_findings(review), *_form_findings(review), *_pair_findings(names, nearest, similarity)]
     neighbours = [(names[k], float(s)) if s > 0 else ("", 0.0) for k, s in zip(nearest, similarity, strict=True)]
     neighbours += [("", 0.0)] * (len(names) - count)
     ends = np.concatenate([_ends(part) for part in library.parts])

@@ -3,6 +3,7 @@ import csv
 import numpy as np
 import pytest
 from scipy.ndimage import median_filter
+from scipy.signal import savgol_filter
 
 import sersplat
 from sersplat import Spectra
@@ -39,6 +40,10 @@ SOUND = {
     "min-max": (counts() - counts().min()) / np.ptp(counts()),
     "median filter": median_filter(counts(300), (1, 5)),
     "repeated points": counts()[:, ::4].repeat(4, axis=1),
+    "second derivative": savgol_filter(counts(50), 11, 3, deriv=2),
+    "cut off at a threshold": np.where(counts(50) < 4000, 0, counts(50)),
+    "upsampled": np.array([np.interp(SHIFTS, SHIFTS[k::8], row[k::8]) for k, row in enumerate(counts(8))]),
+    "a dip": counts(50) - 1500 * band(1200, 1.5),
     "shorter range": np.where(SHIFTS < 500, np.nan, counts()),
 }
 
@@ -69,6 +74,27 @@ def test_a_clipped_band_is_found_after_a_dark_spectrum_is_subtracted():
     assert not screened.mask[raw < 65_000].any()
 
 
+@pytest.mark.parametrize("ceiling", [10_000, 25_000])
+def test_a_clipped_band_is_found_after_a_baseline_or_a_response_is_taken_out(ceiling):
+    raw = np.minimum(counts(50), ceiling)
+    for values in (raw - 3 * SHIFTS - 1e-3 * SHIFTS**2, raw * np.exp(SHIFTS / 2000)):
+        screened = screen(Spectra(values, SHIFTS))
+        assert screened.flags["saturated"].all()
+        assert screened.mask[:, 450:550][raw[:, 450:550] == ceiling].all()
+        assert not screened.mask[raw < 0.99 * ceiling].any()
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_exactly_the_points_that_drop_out_are_masked(seed):
+    rng, values = np.random.default_rng(seed), counts(20)
+    dead = (rng.random(values.shape) < 0.01) & (abs(SHIFTS - 900) < 490)
+    values = np.where(dead, rng.normal(-200 * seed, 5, values.shape), values)
+    for scale in (1, 1e-9):
+        np.testing.assert_array_equal(screen(Spectra(values * scale, SHIFTS)).mask, dead)
+    padded = screen(Spectra(np.where(SHIFTS < 450, -9999, counts()), SHIFTS))
+    assert (raised(padded), padded.mask.sum()) == (set(), 50)
+
+
 def test_three_clipped_points_of_a_sharp_band_are_found():
     values = np.minimum(counts(height=0) + 1e5 * band(width=1.5), 65_535)
     assert screen(Spectra(values, SHIFTS)).mask.sum() == (values == 65_535).sum() == 3
@@ -83,7 +109,7 @@ def test_zero_padding_is_masked_without_a_flag(baseline, left, right):
     np.testing.assert_array_equal(screened.mask, values == 0)
 
 
-@pytest.mark.parametrize("filler", [np.nan, np.inf, 0])
+@pytest.mark.parametrize("filler", [np.nan, np.inf, 0, -1, -9999])
 def test_a_gap_is_flagged(filler):
     values = counts()
     values[:, 300:310] = filler

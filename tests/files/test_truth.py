@@ -10,6 +10,7 @@ FORMS = {
     "plain": ("sample,urea,iron(III)\n007,0.5,0\nNA,1250,2\n", ""),
     "German": ("Mixtures, May;;\n;;\nSample;urea;iron(III);\n007;0,5;;\nNA;1.250,0;2;\n", ""),
     "notes around": ("Sample: river water\nsample\turea\tiron(III)\n007\t0.5\t-\nNA\t1250\t2\nchecked twice\n", ""),
+    "totals": ("sample,urea,iron(III)\n007,0.5,0\nNA,1250,2\nTotal,1250.5,2\n", ""),
     "spaces": ("sample urea iron(III)\n007 0.5 0\nNA 1.25e3 2", ""),
     "units in the header": ("sample,urea (µM),iron(III) [μM]\n007,0.5,0\nNA,1250,2\n", "µM"),
     "units in a column": ("urea,unit,iron(III),sample\n0.5,mol/L,0,007\n1250,mol/L,2,NA\n", "mol/L"),

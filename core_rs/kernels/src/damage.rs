@@ -1,8 +1,12 @@
-//! Finding the damage in a spectrum: zero padding, saturated plateaus, gaps, or no signal at all.
+//! Finding the damage in a spectrum: zero padding, dropouts, saturated plateaus, gaps, or no signal at all.
 //!
 //! Every test compares values of one spectrum with each other, so none depends on its scale.
 
+mod edges;
+
 use std::ops::Range;
+
+use edges::Edges;
 
 pub const SATURATED: u8 = 1;
 pub const MISSING_VALUES: u8 = 2;
@@ -52,15 +56,17 @@ pub fn screen<T: Intensity>(values: &[T], points: usize) -> (Option<Vec<T>>, Vec
     (masked, flags)
 }
 
-/// The quick test that nearly every spectrum passes: no zero, no NaN, and no plateau at the top.
+/// The quick test that nearly every spectrum passes: no zero, no NaN, no dropout, and no plateau at the top.
 fn plainly_sound<T: Intensity>(row: &[T]) -> bool {
     // Independent lanes and no early exit, so that both passes vectorise.
-    let mut tops = [row[0]; 16];
+    let (mut bottoms, mut tops) = ([row[0]; 16], [row[0]; 16]);
     for block in row.chunks(tops.len()) {
-        for (top, &value) in tops.iter_mut().zip(block) {
+        for ((bottom, top), &value) in bottoms.iter_mut().zip(&mut tops).zip(block) {
+            *bottom = if value < *bottom { value } else { *bottom };
             *top = if value > *top { value } else { *top };
         }
     }
+    let bottom = bottoms.into_iter().map(Into::into).fold(f64::MAX, f64::min);
     let top = tops.into_iter().map(Into::into).fold(f64::MIN, f64::max);
     let level = top - SAME * top.abs();
     let rough_level = top - ROUGH * top.abs();
@@ -72,7 +78,10 @@ fn plainly_sound<T: Intensity>(row: &[T]) -> bool {
         odd |= (value == 0.0) | value.is_nan();
     }
     let rough = near >= SHORTEST_ROUGH_PLATEAU && has_rough_plateau(row, top);
-    !odd && !rough && high < SHORTEST_PLATEAU.min(row.len())
+    let sound = |edges: Edges<T>| edges.dropouts().is_empty() && edges.tilted_plateaus().is_empty();
+    !odd && !rough
+        && high < SHORTEST_PLATEAU.min(row.len())
+        && Edges::of(row, (bottom, top)).is_none_or(sound)
 }
 
 fn mask_damage(row: &mut [f64]) -> u8 {
@@ -80,11 +89,14 @@ fn mask_damage(row: &mut [f64]) -> u8 {
     let measured = known_range(row);
     mask_zeros(&mut row[measured]);
     let measured = known_range(row);
+    mask_edges(&mut row[measured], |edges| edges.dropouts());
+    let measured = known_range(row);
     if usable(&row[measured.clone()]) < measured.len() {
         flags |= MISSING_VALUES;
     }
     if mask_saturation(&mut row[measured.clone()])
         || mask_rough_saturation(&mut row[measured.clone()])
+        || mask_edges(&mut row[measured.clone()], |edges| edges.tilted_plateaus())
     {
         flags |= SATURATED;
     }
@@ -94,6 +106,14 @@ fn mask_damage(row: &mut [f64]) -> u8 {
         return flags & SATURATED | NO_SIGNAL;
     }
     flags
+}
+
+fn mask_edges(row: &mut [f64], find: impl Fn(Edges<f64>) -> Vec<Range<usize>>) -> bool {
+    let found = Edges::of(row, extremes(row)).map(find).unwrap_or_default();
+    for run in &found {
+        row[run.clone()].fill(f64::NAN);
+    }
+    !found.is_empty()
 }
 
 fn too_few(usable: usize, measured: usize, points: usize) -> bool {
@@ -229,9 +249,13 @@ fn mask_rough_saturation(row: &mut [f64]) -> bool {
     rough
 }
 
-fn runs(row: &[f64], holds: impl Fn(f64) -> bool) -> Vec<Range<usize>> {
+fn runs<T: Intensity>(row: &[T], holds: impl Fn(f64) -> bool) -> Vec<Range<usize>> {
     let mut found: Vec<Range<usize>> = Vec::new();
-    for (index, _) in row.iter().enumerate().filter(|&(_, &value)| holds(value)) {
+    for (index, _) in row
+        .iter()
+        .enumerate()
+        .filter(|&(_, &value)| holds(value.into()))
+    {
         match found.last_mut() {
             Some(run) if run.end == index => run.end += 1,
             _ => found.push(index..index + 1),

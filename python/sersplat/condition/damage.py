@@ -5,7 +5,7 @@ from sersplat.data.spectra import Spectra
 
 
 def screen(spectra: Spectra) -> Spectra:
-    """Mask zero padding and saturated plateaus, and set the flags `saturated`, `missing_values` and `no_signal`.
+    """Mask padding, dropouts and saturated plateaus, and set the flags `saturated`, `missing_values` and `no_signal`.
 
     A spectrum with `no_signal` is masked whole. Each is judged alone and whatever its scale, and the
     intensities are copied only if some point must be masked.

@@ -59,19 +59,19 @@ class Scale:
             _range(spans[noisy & ~np.concatenate([np.zeros(sum(map(len, scaled)), bool), *darks])]),
             _range(noises[noisy]),
             _range(blank_signals) if steady and blank_signals is not None else (),
-            sum(map(len, calibrants)) > 1 and all(_normalised(part, *_sizes(part)).all() for part in calibrants),
+            sum(map(len, calibrants)) > 1 and all(normalised(part).all() for part in calibrants),
             dark,
         )
 
     def obstacles(self, given: Spectra, scaled: Spectra, blank: Floats | None) -> dict[str, Bools]:
         """Each reason to withhold absolute amounts, with its rows."""
         span, noise = _sizes(given)
-        normalised, alive = _normalised(given, span, noise), span > 0
+        rescaled, alive = _normalised(given, span, noise), span > 0
         found = {}
         if self.normalised:
-            found["the standards are normalised and the samples are not: treat both alike"] = ~normalised
+            found["the standards are normalised and the samples are not: treat both alike"] = ~rescaled
         else:
-            found["the samples are normalised: give them as they were measured"] = normalised
+            found["the samples are normalised: give them as they were measured"] = rescaled
         mend = "check the exposure, power and focus, state them for both, or use an internal standard"
         if self.span:
             span, noise = (span, noise) if scaled.intensities is given.intensities else _sizes(scaled)
@@ -86,6 +86,10 @@ class Scale:
         for reason, rows in found.items():
             found[reason], alive = rows & alive, alive & ~rows
         return {reason: rows for reason, rows in found.items() if rows.any()}
+
+
+def normalised(spectra: Spectra) -> Bools:
+    return _normalised(spectra, *_sizes(spectra))
 
 
 def _range(values: Floats) -> tuple[float, ...]:

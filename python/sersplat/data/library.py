@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import unicodedata
 from collections.abc import Callable, Sequence
 from functools import cached_property
@@ -15,6 +16,7 @@ from sersplat.data.spectra import Floats, PluginOptions, Spectra, join_columns
 from sersplat.errors import InputError
 
 BLANK = "blank"
+_BLANK_NAME = re.compile(r"(blanks?|background)[\W_\d]*(\(.*\))?")
 MAX_SUBSTANCES = 100_000
 
 
@@ -89,6 +91,18 @@ class Library:
         """The library with `change` applied to each part on that part's own axis."""
         changed = Library(*(change(part) for part in self.parts))
         return changed.ordered(self.substances) if len(changed.labels) == len(self.labels) else changed
+
+    def with_blanks(self) -> Library:
+        """With the name `blank` for `Blank 2` or `background`, and for the zero level of a substance's series."""
+        named = [_BLANK_NAME.fullmatch(name_key(name)) is not None for name in self.substances]
+        blank = np.array([*named, False])[self.labels]
+        amounts = self.metadata.get("amount")
+        if amounts is not None and amounts.dtype.kind in "fiu":
+            blank |= (amounts == 0) & (self.labels >= 0) & np.isin(self.labels, self.labels[amounts > 0])
+        if not blank.any():
+            return self
+        each = iter(blank)
+        return Library(*(part.replace(names=[BLANK if next(each) else n for n in part.names]) for part in self.parts))
 
     def ordered(self, substances: Sequence[str]) -> Library:
         """The same references, with all their substances in the order and spelling given."""

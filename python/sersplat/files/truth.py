@@ -12,7 +12,7 @@ from sersplat.errors import InputError
 from sersplat.events import warn
 from sersplat.files.bulk_tables import Coded, read_bulk
 from sersplat.files.folders import AnyPath
-from sersplat.files.layout.labels import are_words, is_blank, key_of, split_quantity, split_unit
+from sersplat.files.layout.labels import are_words, is_blank, is_total, key_of, split_quantity, split_unit
 from sersplat.files.tables import read_cells
 from sersplat.units import unit_factor
 
@@ -70,6 +70,8 @@ def _truth(columns: Columns, separator: str) -> Truth:
         raise InputError("it needs a column of amounts for each substance, and a row for each sample")
     labels = [(name, unit or below[label]) for label in columns for name, unit in [_substance(label)]]
     substances = [name for name, _ in labels]
+    if len(samples) > 2 and is_total(samples[-1]):
+        samples, columns = samples[:-1], {label: cells[:-1] for label, cells in columns.items()}
     _check_distinct(samples, "sample")
     _check_distinct([name_key(name) for name in substances], "substance")
 

@@ -44,6 +44,10 @@ def as_chunks(samples: Samples, locate: bool = False, read: Reading = iter) -> I
 
 
 def as_library(library: Library | Samples | None) -> Library:
+    return _as_given(library).with_blanks()
+
+
+def _as_given(library: Library | Samples | None) -> Library:
     if isinstance(library, Library):
         return library
     if library is None:
@@ -51,7 +55,7 @@ def as_library(library: Library | Samples | None) -> Library:
     if isinstance(library, str | PathLike):
         return Library.read(library)
     if isinstance(library, list | tuple):
-        return Library(*(part for item in library for part in as_library(item).parts))
+        return Library(*(part for item in library for part in _as_given(item).parts))
     return Library(*as_chunks(library))
 
 

@@ -26,6 +26,7 @@ from sersplat.errors import InputError, SersplatError, UsageError
 from sersplat.events import Unreadable, Warned, emit, listening, warn, warnings_overheard
 from sersplat.files.limits import read_limits
 from sersplat.pipeline.checks import Checks
+from sersplat.pipeline.diagnosis import diagnosed
 from sersplat.pipeline.inputs import Reading, Samples, as_axis, as_chunks
 from sersplat.pipeline.judging import judge
 from sersplat.pipeline.plan import Plan
@@ -228,6 +229,7 @@ class Method:
             from sersplat.cluster import spread
 
             results = spread(method, scheduler, chunks)
+        results = diagnosed(method.plan, results)
         if group_by:
             from sersplat.pipeline.grouping import pooled
 

@@ -85,6 +85,13 @@ class Review:
         """Of two sets of replicates."""
         return float(similarity.cosines(self._typical(rows)[None], self._typical(others)[None])[0, 0])
 
+    def size(self, rows: Rows) -> float:
+        """How strong these replicates' bands are, at the library's usual exposure and power."""
+        return float(np.median(self._bands[1][rows]))
+
+    def measured_alike(self, rows: Rows, others: Rows) -> bool:
+        return bool(self._setups[rows[0]] == self._setups[others[0]])
+
     @cached_property
     def typical(self) -> Floats:
         """The shape of each name."""
@@ -94,6 +101,10 @@ class Review:
     def _bands(self) -> tuple[Floats, Floats]:
         parts = self.library.parts
         return similarity.band_shapes([*map(Acquisition.of(parts).scaled, parts)])
+
+    @cached_property
+    def _damaged(self) -> NDArray[np.bool_]:
+        return self.flagged("missing_values") | self.flagged("saturated")
 
     @cached_property
     def _blank(self) -> Floats:
@@ -175,7 +186,9 @@ class Review:
             return [rows]
         shapes = self._bands[0][rows]
         clarity = similarity.clarity(shapes)
-        nodes = np.flatnonzero(clarity > CLEAR)
+        # One that has lost a band to a gap or to saturation is no form of its own.
+        whole = ~self._damaged[rows]
+        nodes = np.flatnonzero((clarity > CLEAR) & (whole | ~whole.any()))
         nodes = nodes[:: 1 + len(nodes) // MOST_LINKED]
         alike = similarity.cosines(shapes, shapes[nodes])
         linked = (alike[nodes] >= LINKED * np.sqrt(np.outer(clarity[nodes], clarity[nodes]))).astype(np.float32)

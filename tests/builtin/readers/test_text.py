@@ -255,6 +255,10 @@ REFUSED = {
     "commas for both": (columns(fixed(SHIFTS), fixed(ONE)).replace(".", ","), "both separators and decimal"),
     "decimals or thousands": (columns(range(400, 460), ["1,234"] * 60, separator="\t"), "decimals or thousands"),
     "points or thousands": (columns(range(400, 460), ["1.234", "987"] * 30, separator="\t"), "decimals or thousands"),
+    "two decimal marks": (
+        lines([["sample", "amount", *(f"1.{n},5" for n in range(100, 160))], ["a", "0.5", *["2.776"] * 60]], ";"),
+        "groups thousands with a point",
+    ),
     "either way": (lines([["", *SHIFTS], *np.c_[SHIFTS, intensities(60)]]), "text.spectra"),
     "an exposure in words": (FRAME.assign(exposure="long").to_csv(), "'exposure' holds 'long'"),
     "JCAMP-DX": (

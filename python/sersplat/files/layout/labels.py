@@ -93,6 +93,10 @@ def unescaped(cells: list[str]) -> list[str]:
     return [unescape(cell) for cell in cells] if "'" in "".join(cells) else cells
 
 
+def is_total(cell: str) -> bool:
+    return bool(re.fullmatch(r"(?i)(grand )?totals?:?|sum", cell))
+
+
 def are_words(cells: Sequence[str]) -> NDArray[np.bool_]:
     """Which cells are neither empty nor numbers, whatever the decimal mark."""
     return core.numbers(cells, ",", ".")[1] & core.numbers(cells, ",", ",")[1]

@@ -18,6 +18,7 @@ from sersplat.files.layout.labels import (
     POSITIONS,
     are_words,
     is_blank,
+    is_total,
     key_of,
     take_names,
     trimmed,
@@ -133,6 +134,11 @@ def read_rows(table: Table, header: Header) -> Iterator[Spectra]:
         )
     lines = table.sheet.head(header.end + 20)[header.end :]
     rows = [table.cells(line) for line in lines]
+    if table.sheet.mark == "." and not table.hints.mark and re.fullmatch(r"\d\.\d{3},\d+", header.labels[-1]):
+        raise InputError(
+            f"its header groups thousands with a point (`{header.labels[-1]}`), but some cells below have a decimal "
+            "point: write every number alike, or give --set text.decimal=point or comma"
+        )
     lacking = _lacking(header, lines, rows)
     labels, axis = [""] * lacking + header.labels, np.concatenate([np.full(lacking, np.nan), header.axis])
     is_text = np.isnan(axis)
@@ -173,7 +179,7 @@ def _only_spectra(block: Block, labels: list[str], axis: Axis) -> Block:
     others = [row for row, cell in enumerate(texts[:, 0]) if cell == labels[0] and _is_axis(values[row], axis)]
     if not (values[others] == axis).all():
         raise InputError("it has a second header with other shifts: save each table in a file of its own")
-    if len(values) > 2 and any(re.fullmatch(r"(?i)(grand )?totals?:?|sum", cell) for cell in texts[-1]):
+    if len(values) > 2 and any(map(is_total, texts[-1])):
         # A spreadsheet's own sum takes in the header, since that is a number too.
         sums = np.nansum(values[:-1], axis=0) + np.array([0 * axis, axis])
         agree = np.isclose(values[-1], sums, rtol=1e-3, atol=0.5) | np.isnan(values[-1])

@@ -1,0 +1,56 @@
+"""Why nothing was found, where the cause is how the spectra were saved and not what is in them."""
+
+from collections.abc import Iterator
+from itertools import islice
+
+import numpy as np
+
+from sersplat.condition.bands import find_bands
+from sersplat.data.result import Result
+from sersplat.data.spectra import Bools, Floats, Spectra
+from sersplat.events import warn
+from sersplat.pipeline.identity import identify
+from sersplat.pipeline.plan import Plan
+
+TRIED = 3
+OFFSETS = [sign * offset for offset in range(40, 281, 40) for sign in (1, -1)]
+"""In cm⁻¹. A laser line that is stated 2 nm off at 532 nm moves the axis by 70, and the model bridges 20."""
+SURE = 0.99
+LEAST_BANDS = 3
+"""Some reference lies under any lone band, at some offset."""
+
+
+def diagnosed(plan: Plan, results: Iterator[Result]) -> Iterator[Result]:
+    """The same results. Only the first is looked into, so that a run of true unknowns is not slowed."""
+    for first in islice(results, 1):
+        _diagnose(plan, first)
+        yield first
+    yield from results
+
+
+def _diagnose(plan: Plan, result: Result) -> None:
+    """Warn if most spectra are `unknown`, and would be explained upside down, reversed or moved."""
+
+    def sure(probability: Floats) -> Bools:
+        return np.delete(probability, list(plan.unknowns), axis=1).max(axis=1, initial=0) >= SURE
+
+    lost = np.flatnonzero(result.flags.get("unknown", False) & ~sure(result.probability))
+    if 2 * len(lost) <= len(result):
+        return
+    some = result.spectra[0][lost[np.linspace(0, len(lost) - 1, min(TRIED, len(lost))).astype(int)]]
+    for changed, cause in _changes(some):
+        seen = plan.conditioning(changed)
+        evidence = identify(plan, seen, len(result.substances)).evidence
+        explained = seen.intensities[sure(evidence.probability) & ~evidence.flags["unknown"]]
+        if 2 * sum(len(find_bands(seen.shifts, row).shift) >= LEAST_BANDS for row in explained) > len(some):
+            warn(f"the samples match no reference as they are, but do {cause}")
+            return
+
+
+def _changes(spectra: Spectra) -> Iterator[tuple[Spectra, str]]:
+    values, shifts = spectra.intensities, spectra.shifts
+    yield spectra.replace(intensities=-values), "upside down: check which spectrum was subtracted from which"
+    yield spectra.replace(intensities=values[:, ::-1]), "with their points in reverse: check the order of the shifts"
+    for offset in OFFSETS:
+        moved = f"{abs(offset)} cm⁻¹ {'higher' if offset > 0 else 'lower'}"
+        yield spectra.replace(shifts=shifts + offset), f"about {moved}: check the laser line that their axis rests on"
