@@ -195,13 +195,13 @@ def test_spectra_that_were_saved_wrongly():
     for wrong, said in (
         (changed(samples, -samples.intensities), "upside down"),
         (changed(samples, samples.intensities[:, ::-1]), "in reverse"),
-        (samples.replace(shifts=SHIFTS + 85), "about 80 cm⁻¹ lower"),
-        (samples.replace(shifts=SHIFTS - 270), "about 280 cm⁻¹ higher"),
+        (samples.replace(shifts=SHIFTS + 85), "with -8[456] cm⁻¹"),
+        (samples.replace(shifts=SHIFTS - 270), r"with \+2(69|70|71) cm⁻¹"),
     ):
         with pytest.warns(SersplatWarning, match=said):
             assert method.analyze(wrong).flags["unknown"].all()
     run = measured(compositions(40))
-    assert any("lower" in warning for warning in analysed(run.replace(shifts=SHIFTS + 85)).warnings)
+    assert any("added to their axis" in warning for warning in analysed(run.replace(shifts=SHIFTS + 85)).warnings)
     for seed in range(20, 30):
         foreign = analysed(measured(np.zeros(4), solvent=pure(seed)))
         assert not any("match no reference" in warning for warning in foreign.warnings)

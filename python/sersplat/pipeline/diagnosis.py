@@ -38,19 +38,21 @@ def _diagnose(plan: Plan, result: Result) -> None:
     if 2 * len(lost) <= len(result):
         return
     some = result.spectra[0][lost[np.linspace(0, len(lost) - 1, min(TRIED, len(lost))).astype(int)]]
-    for changed, cause in _changes(some):
+    for changed, cause, offset in _changes(some):
         seen = plan.conditioning(changed)
         evidence = identify(plan, seen, len(result.substances)).evidence
-        explained = seen.intensities[sure(evidence.probability) & ~evidence.flags["unknown"]]
-        if 2 * sum(len(find_bands(seen.shifts, row).shift) >= LEAST_BANDS for row in explained) > len(some):
-            warn(f"the samples match no reference as they are, but do {cause}")
+        rows = np.flatnonzero(sure(evidence.probability) & ~evidence.flags["unknown"])
+        rows = rows[np.array([len(find_bands(seen.shifts, seen.intensities[row]).shift) for row in rows]) >= LEAST_BANDS]
+        if 2 * len(rows) > len(some):
+            left = np.median(evidence.notes["shift"][rows]) if "shift" in evidence.notes else 0
+            warn(f"the samples match no reference as they are, but do {cause.format(offset - left)}")
             return
 
 
-def _changes(spectra: Spectra) -> Iterator[tuple[Spectra, str]]:
+def _changes(spectra: Spectra) -> Iterator[tuple[Spectra, str, int]]:
     values, shifts = spectra.intensities, spectra.shifts
-    yield spectra.replace(intensities=-values), "upside down: check which spectrum was subtracted from which"
-    yield spectra.replace(intensities=values[:, ::-1]), "with their points in reverse: check the order of the shifts"
+    yield spectra.replace(intensities=-values), "upside down: check which spectrum was subtracted from which", 0
+    yield spectra.replace(intensities=values[:, ::-1]), "in reverse: check the order of their shifts", 0
     for offset in OFFSETS:
-        moved = f"{abs(offset)} cm⁻¹ {'higher' if offset > 0 else 'lower'}"
-        yield spectra.replace(shifts=shifts + offset), f"about {moved}: check the laser line that their axis rests on"
+        cause = "with {:+.0f} cm⁻¹ added to their axis: check the laser line that it rests on"
+        yield spectra.replace(shifts=shifts + offset), cause, offset

@@ -44,6 +44,13 @@ def test_forms_of_the_axis_under_unknown_labels_or_after_the_intensities(tmp_pat
     assert_read(read_text(tmp_path, table(SHIFTS, A, NM, PIXELS)), A)
 
 
+def test_the_numbers_of_frames_and_strips_are_no_spectra(tmp_path):
+    ones = np.ones(120, int)
+    assert_read(read_text(tmp_path, table(SHIFTS, ones, A)), A)
+    assert_read(read_text(tmp_path, table(SHIFTS, ones, ones, A) + table(SHIFTS, 2 * ones, ones, B)), [A, B])
+    assert_read(read_text(tmp_path, table(SHIFTS, 0 * ones, A)), [0 * ones, A])
+
+
 def test_wavelengths_beside_absolute_wavenumbers_need_the_laser(tmp_path):
     assert_read(read_text(tmp_path, table(NM, ABSOLUTE, A), laser=785), A)
     with pytest.raises(InputError, match="in nanometres"):

@@ -179,7 +179,9 @@ def _take_metadata(table: Table, roles: Roles, labels: list[str]) -> list[int]:
     values, unlabelled, axis = [], [], min(roles.axes)
     labelled = any(grade_of(label) and key_of(label)[0] != "y" for label in labels[:32])
     for column, label in enumerate(labels):
-        if column in roles.axes:
+        # WinSpec writes the numbers of the frame and the strip between the axis and the intensity.
+        between = axis < column < table.width - 1 <= 3 and not any(labels)
+        if column in roles.axes or (between and _counts_frames(table.top[:, column])):
             continue
         cells, key, grade = table.top[:, column], key_of(label)[0], grade_of(label)
         tells_apart = roles.keys if roles.mixed or key in (*NAMES, *POSITIONS) else roles.extras
@@ -205,6 +207,10 @@ def _take_metadata(table: Table, roles: Roles, labels: list[str]) -> list[int]:
 def _is_other_axis(label: str, cells: Axis, apart: bool) -> bool:
     """`apart` says that its place, or the other labels, already set the column apart from the intensities."""
     return (is_count(cells) and (apart or is_blank(label))) or (axis_rank(label) > 0 and is_ordered(cells))
+
+
+def _counts_frames(values: Axis) -> bool:
+    return values[0] == 1 and _is_steady(values) and bool((values % 1 == 0).all() and values.min() == 1)
 
 
 def _is_steady(values: Axis) -> bool:
