@@ -42,7 +42,9 @@ def _diagnose(plan: Plan, result: Result) -> None:
         seen = plan.conditioning(changed)
         evidence = identify(plan, seen, len(result.substances)).evidence
         rows = np.flatnonzero(sure(evidence.probability) & ~evidence.flags["unknown"])
-        rows = rows[np.array([len(find_bands(seen.shifts, seen.intensities[row]).shift) for row in rows]) >= LEAST_BANDS]
+        rows = rows[
+            np.array([len(find_bands(seen.shifts, seen.intensities[row]).shift) for row in rows]) >= LEAST_BANDS
+        ]
         if 2 * len(rows) > len(some):
             left = np.median(evidence.notes["shift"][rows]) if "shift" in evidence.notes else 0
             warn(f"the samples match no reference as they are, but do {cause.format(offset - left)}")
