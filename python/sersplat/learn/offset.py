@@ -10,7 +10,9 @@ FARTHEST = 32.0
 """In cm⁻¹."""
 ROWS, REFERENCES = 64, 12
 MATCH = 0.8
-"""The share of their bands that the references must fit in the better half of the samples."""
+"""The share of their bands that the references fit in the better half of the samples, if they lack nothing."""
+LEAD = 0.12
+"""Otherwise they must fit so much more of the samples' power than at any other offset."""
 
 
 def offset_of(rows: Floats, references: Floats, step: float) -> float | None:
@@ -32,14 +34,16 @@ def offset_of(rows: Floats, references: Floats, step: float) -> float | None:
     costs = each.mean(axis=1)
     best = int(costs[1:-1].argmin()) + 1
     before, here, after = costs[best - 1 : best + 2]
-    if min(before, after) <= here or np.median(each[best]) > 1 - MATCH**2:
+    lead = costs[np.abs(lags - lags[best]) * step > 12].min() - here
+    if min(before, after) <= here or (np.median(each[best]) > 1 - MATCH**2 and lead < LEAD):
         return None
     lag = lags[best] + 0.25 * (before - after) / (before + after - 2 * here)
     # One band fits any other if it is moved far enough, and samples from several instruments have no one offset.
     fitted = moved(lags[best]) * (moved(lags[best]) @ references.T @ references).clip(0)
     power = np.convolve(fitted.clip(0).sum(axis=0), np.ones(int(60 / step) + 1))
     one_band = power.max() > 0.9 * fitted.clip(0).sum()
+    least = each.min(axis=0)
     agreed = np.abs(lags[each.argmin(axis=0)] - lag) * step <= max(step, 3)
-    if (one_band and abs(lag * step) > 6) or agreed[each.min(axis=0) < 1 - MATCH**2].mean() < 0.75:
+    if (one_band and abs(lag * step) > 6) or agreed[least <= max(np.median(least), 1 - MATCH**2)].mean() < 0.75:
         return None
     return round(float(lag * step), 1) + 0.0
