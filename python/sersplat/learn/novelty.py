@@ -66,20 +66,22 @@ def novelty(target: Floats, spectra: Floats, modes: list[Floats], step: float) -
     places, weights, _ = fits[best]
     if not len(places):
         return Novelty(1.0, 1.0)
-    along, fitted = np.linspace(-1, 1, len(target)), weights @ spectra[places]
-    freedoms = []
-    for place, weight in zip(places, weights, strict=True):
-        spectrum = weight * spectra[place]
-        slope = np.gradient(spectrum, step)
-        bend = np.diff(spectrum, 2, prepend=spectrum[0], append=spectrum[-1]) / step**2
-        gains = GAIN * spectrum * np.array([along, along**2 - 1 / 3, along**3 - 0.6 * along])
-        freedoms += [spectrum, SHIFT * slope, SHIFT * slope * along, WIDTH * bend, *gains]
-        freedoms += list(weight * modes[place]) if place < len(modes) else []
+    fitted, parts = weights @ spectra[places], weights[:, None] * spectra[places]
+    own = [weight * modes[place] for place, weight in zip(places, weights, strict=True) if place < len(modes)]
+    freedoms = np.vstack([parts, *changes(parts, step), *own])
     points = np.arange(len(target)) * step / max(BAND, 2 * step)
     windows = (1 - np.abs(points - np.arange(points[-1] + 1)[:, None])).clip(0)
     local = np.vstack([BAND_GAIN * windows * fitted, SHIFT / 2 * windows * np.gradient(fitted, step)])
     left, local = moved[best] - fitted, local[norms(local) > WHITE / 4]
-    return Novelty(_left(left, np.array(freedoms)), _left(left, np.vstack([freedoms, local])))
+    return Novelty(_left(left, freedoms), _left(left, np.vstack([freedoms, local])))
+
+
+def changes(spectra: Floats, step: float) -> Floats:
+    """(6, K, M): how each spectrum changes as it shifts, stretches, widens and tilts by the usual amounts."""
+    along, slope = np.linspace(-1, 1, spectra.shape[1]), np.gradient(spectra, step, axis=1)
+    bend = np.diff(spectra, 2, prepend=spectra[:, :1], append=spectra[:, -1:]) / step**2
+    gains = (GAIN * spectra * gain for gain in (along, along**2 - 1 / 3, along**3 - 0.6 * along))
+    return np.array([SHIFT * slope, SHIFT * slope * along, WIDTH * bend, *gains])
 
 
 def _left(target: Floats, freedoms: Floats) -> float:

@@ -13,8 +13,12 @@ LEAST = 0.06
 """The share of a spectrum below which another is not taken out of it."""
 MISSING = 0.18
 """A spectrum does not hold another if it lacks this share of the other's bands."""
+EXACT = 0.6
+"""A spectrum holds another for sure if this share of the other's bands are in it exactly."""
+TIGHT = 0.06
+"""The share of them that must match even better. A relative's bands are never quite the same."""
 MOSTLY = 0.55
-UPRIGHT = 0.05
+UPRIGHT = 0.25
 """The skew that what is left must have, since bands point up."""
 
 
@@ -34,14 +38,18 @@ def contained(spectrum: Floats, others: Floats, proof: Floats, step: float) -> F
         power, seen = (
             np.array([np.convolve(row, window, "same") for row in rows]) for rows in (parts**2, parts * left)
         )
-        exact, missing = (np.vecdot(unit(parts) ** 2, where) for where in (misfit < 0.1 * power, seen < -0.6 * power))
+        shares = unit(parts) ** 2
+        exact, tight = (np.vecdot(shares, misfit < part * power) for part in (0.1, 0.02))
+        missing, asked = np.vecdot(shares, seen < -0.6 * power), proof[tried]
         # The less is left over, the less there is to spoil the match.
         least = min(0.7 - float(norms(left) / norms(target)), 0.6)
-        proven = (weights > LEAST) & (exact >= np.maximum(proof[tried], least)) & (missing < MISSING)
+        proven = (weights > LEAST) & (exact >= np.maximum(asked, least)) & (tight >= TIGHT * (asked > 0))
+        proven &= missing < np.where(asked >= EXACT, MISSING / 3, MISSING)
         if proven.all():
             amounts = np.zeros(len(others))
             amounts[tried] = weights
-            return amounts * (skew(left) > UPRIGHT and norms(left) > LEAST * norms(target))
+            upright = skew(left) > (UPRIGHT if exact.min() < 0.9 else 0)
+            return amounts * (upright and norms(left) > LEAST * norms(target))
         tried[tried] = proven
     return np.zeros(len(others))
 

@@ -63,7 +63,9 @@ def _spectra(frame: Frame, references: References, run: Resolution) -> Spectra:
     prior = np.zeros((len(run.basis), len(measured.shifts)))
     for row, mean in zip(prior, references.means[run.used], strict=False):
         row[:] = np.interp(measured.shifts, frame.grid.shifts, mean)
-    values = run.regressed(measured.intensities, weights, prior)
+    # Stronger spectra hold less of the backgrounds that no component stands for.
+    trust = (frame.sizes / np.median(frame.sizes)).clip(1 / 3, 3)
+    values = run.regressed(measured.intensities, weights, prior, trust)
     stiffness = (STIFF / np.median(np.diff(measured.shifts))) ** 4
     values = kernels.run(values, measured.shifts, [{"name": "asls", "lam": stiffness, "p": 0.02}])[0]
     amounts = weights[:, first:] * frame.sizes[:, None]
@@ -93,7 +95,7 @@ def _believed(
             called, new = np.flatnonzero(probability >= 0.5), run.novelty(found, run.found[:0], run.expected(fit)).shape
             # A reference that fits other samples has shown how it looks here. Any other may look just like this.
             hidden = any(resembles(found, references.bands[k], run.step) for k in called[~shown[called]])
-            believed[place] &= not hidden and new > (3 * run.misfit if len(called) else 0.2)
+            believed[place] &= not hidden and new > (3 * run.firm_misfit(run.basis) if len(called) else 0.2)
     return believed
 
 

@@ -9,8 +9,8 @@ from sersplat import kernels
 from sersplat.data.spectra import Bools, Floats
 from sersplat.learn.bands import Places, norms, unit
 from sersplat.learn.facets import face, lacking
-from sersplat.learn.novelty import Novelty, novelty
-from sersplat.learn.peeling import contained
+from sersplat.learn.novelty import WHITE, Novelty, changes, novelty
+from sersplat.learn.peeling import EXACT, contained
 
 LEAST_HOLDERS = 3
 FAINTEST = 0.12
@@ -19,12 +19,12 @@ OWN_BANDS = 0.45
 """A component with this share of its spectrum where nothing known has bands is new, however ill the rest fits."""
 LOOK_ALIKE, CLEAR = 0.3, 1.7
 """Any other must differ from what is known by this share, and leaving it out must raise the misfit so many times."""
-EXACT = 0.6
-"""A spectrum holds another for sure if this share of the other's bands are in it exactly."""
 MOST_COMPONENTS = 24
 MOST_REFERENCES = 48
 SHORT_LIBRARY = 12
-MISFIT_DIRECTIONS = 16
+MATCHED = 0.8
+MISFIT_DIRECTIONS, MISFIT_ROWS = 16, 300
+RIDGE = 1e-6
 SEEDS = 120
 PATIENCE = 4
 """So many recurring residuals in a row may be mere changes of what is known, before the search ends."""
@@ -42,7 +42,7 @@ class Fit:
 
     @classmethod
     def of(cls, rows: Floats, basis: Floats, misfit: float = 0) -> "Fit":
-        dual = np.linalg.solve(basis @ basis.T + 1e-6 * np.eye(len(basis)), basis)
+        dual = np.linalg.solve(basis @ basis.T + RIDGE * np.eye(len(basis)), basis)
         weights = rows @ dual.T
         residuals = rows - weights @ basis
         # Noise spreads over a third as many directions as there are points, and misfit over few.
@@ -93,7 +93,8 @@ class Resolution:
 
     def expected(self, fit: Fit) -> Bools:
         """A short library lists what is likely to be there. Among many references, a few together mimic anything."""
-        return self.shown(fit) | (len(self.references) <= SHORT_LIBRARY)
+        matched = (self.references @ self.found.T).max(axis=1, initial=0) > MATCHED
+        return self.shown(fit) | matched | (len(self.references) <= SHORT_LIBRARY)
 
     def grow(self, count: int | None = None) -> None:
         """Add components while something recurs that is new, or until there are `count`."""
@@ -131,10 +132,19 @@ class Resolution:
             self._choose_references()
             self.settle(2)
 
+    def firm_misfit(self, basis: Floats) -> float:
+        """The ordinary misfit that stays when the spectra may shift, widen and tilt, as `novelty` lets them."""
+        freedoms = changes(basis, self.step).reshape(-1, basis.shape[1]) * np.sqrt(RIDGE) / WHITE
+        return ordinary_misfit(Fit.of(self.rows[:MISFIT_ROWS], np.vstack([basis, freedoms])).residuals)
+
     def _distinct(self, place: int, new: Novelty, fit: Fit, misfit: float) -> bool:
-        column = len(self.used) + place
+        column, fellows = len(self.used) + place, np.delete(self.found, place, axis=0)
         most = np.sort(fit.weights[:, column])[-min(LEAST_HOLDERS, len(self.rows))]
         if most * new.shape < FAINTEST or self.novelty(self.found[place], self.found[:0]).shape < FAINTEST:
+            return False
+        # What is left of a known spectrum whose bands have changed looks new by itself, but not in its holders.
+        held = fit.weights[fit.weights[:, column] >= most].mean(axis=0) @ self.basis
+        if norms(held) * self.novelty(held, fellows, self.expected(fit)).bands < 0.75 * FAINTEST:
             return False
         if new.bands > OWN_BANDS:
             return True
@@ -145,17 +155,22 @@ class Resolution:
                 self.found[place]
                 - contained(self.found[place], others, np.full(len(others), EXACT), self.step) @ others
             )
-            if self.novelty(rest, np.delete(self.found, place, axis=0), self.expected(fit)).bands > OWN_BANDS:
+            if self.novelty(rest, fellows, self.expected(fit)).bands > OWN_BANDS:
                 return True
         # A look-alike must stand well clear of every other way in which the run varies; further still from a
         # component, since nothing but the run says what that should look like.
         of_reference = (others @ self.found[place]).argmax() < len(self.used)
-        least = max(LOOK_ALIKE, 4 * misfit if of_reference else min(8 * misfit, 0.5), 3 * misfit)
+        floor = LOOK_ALIKE if len(self.references) else 0.7 * LOOK_ALIKE
+
+        def clear(misfit: float, without: float, times: float) -> bool:
+            least = max(floor, 4 * misfit if of_reference else min(7 * misfit, 0.5), 3 * misfit)
+            return new.shape > least and without > times * misfit
+
         without = ordinary_misfit(Fit.of(self.rows, others).residuals)
         # With no library there is no call to spoil, and a spare form of a substance is the lesser fault.
         if not len(self.references) and new.shape > OWN_BANDS and without**2 - misfit**2 > FAINTEST**2:
             return True
-        return new.shape > least and without > CLEAR * misfit
+        return clear(misfit, without, CLEAR) or clear(self.firm_misfit(self.basis), self.firm_misfit(others), 2 * CLEAR)
 
     def finish(self) -> None:
         """Take out of each component what it holds only because no sample shows it without."""
@@ -180,7 +195,7 @@ class Resolution:
         fit = self.fit()
         return kernels.nnls(self.basis, self.rows, fit.weights > 2 * fit.errors)[0]
 
-    def regressed(self, values: Floats, weights: Floats, prior: Floats) -> Floats:
+    def regressed(self, values: Floats, weights: Floats, prior: Floats, trust: Floats | float = 1.0) -> Floats:
         """The components' spectra that fit `values`, a row for each sample, with these weights.
 
         The references may move a little from their `prior`, so that their own errors do not end in a component
@@ -190,7 +205,7 @@ class Resolution:
         stiffness, spectra = np.where(np.arange(len(prior)) < first, STIFFNESS, 1e-6), []
         for place in range(first, len(prior)):
             others = norms(weights) ** 2 - weights[:, place] ** 2
-            trusted = weights.T / (misfit + np.median(misfit) / 4 + others * (2 * self.misfit) ** 2 + 1e-6)
+            trusted = trust * weights.T / (misfit + np.median(misfit) / 4 + others * (2 * self.misfit) ** 2 + 1e-6)
             gram = trusted @ weights
             pull = gram.diagonal() * stiffness + 1e-9
             dual = np.linalg.solve(gram + np.diag(pull), np.eye(len(prior))[place])
@@ -234,7 +249,7 @@ class Resolution:
     def _needed(self, places: Places) -> Places:
         """Those without which some sample's residual would be much larger."""
         basis = np.vstack([self.references[places], self.found])
-        gram, overlap, power = basis @ basis.T + 1e-6 * np.eye(len(basis)), self.rows @ basis.T, norms(self.rows) ** 2
+        gram, overlap, power = basis @ basis.T + RIDGE * np.eye(len(basis)), self.rows @ basis.T, norms(self.rows) ** 2
         kept = np.ones(len(basis), bool)
         while count := int(kept[: len(places)].sum()):
             inverse = np.linalg.inv(gram[kept][:, kept])
@@ -254,7 +269,7 @@ def _varied(weights: Floats) -> bool:
 
 def ordinary_misfit(residuals: Floats) -> float:
     """The size of what the residuals have in common: their leading principal components, less the noise in those."""
-    rows = residuals[:300]
+    rows = residuals[:MISFIT_ROWS]
     powers = np.linalg.eigvalsh(rows @ rows.T)[::-1] / len(rows)
     leading = min(5, len(rows) // 2)
     return float(np.sqrt((powers[:leading] - powers[leading]).sum().clip(0)))
