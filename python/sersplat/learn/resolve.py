@@ -199,13 +199,14 @@ class Resolution:
         """The components' spectra that fit `values`, a row for each sample, with these weights.
 
         The references may move a little from their `prior`, so that their own errors do not end in a component
-        that often comes with them. A sample counts for less as it fits badly, and as other things fill it.
+        that often comes with them. A sample counts for less as other things fill it, and as it fits worse than is
+        ordinary. To favour those that fit best would settle on one form of a substance that varies.
         """
         first, misfit = len(self.used), norms(self.fit().residuals) ** 2
         stiffness, spectra = np.where(np.arange(len(prior)) < first, STIFFNESS, 1e-6), []
         for place in range(first, len(prior)):
             others = norms(weights) ** 2 - weights[:, place] ** 2
-            trusted = trust * weights.T / (misfit + np.median(misfit) / 4 + others * (2 * self.misfit) ** 2 + 1e-6)
+            trusted = trust * weights.T / (misfit + np.median(misfit) / 4 + (1 + others) * (2 * self.misfit) ** 2 + 1e-6)
             gram = trusted @ weights
             pull = gram.diagonal() * stiffness + 1e-9
             dual = np.linalg.solve(gram + np.diag(pull), np.eye(len(prior))[place])
