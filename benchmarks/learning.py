@@ -106,10 +106,13 @@ def maps() -> str:
     particle = (x // 2 == 70) & (y // 2 == 31)
     amounts = np.column_stack([1 - 0.7 * particle, 0.5 + 0.5 * np.sin(x / 30), particle])
     values = (amounts @ pure[:3] + rng.normal(0, 0.03, (len(x), len(shifts)))).astype(np.float32)
-    result = sersplat.analyze(Spectra(values, shifts, metadata={"x": x, "y": y}), Library(library.spectra[np.arange(10) != 2]))
+    result = sersplat.analyze(
+        Spectra(values, shifts, metadata={"x": x, "y": y}), Library(library.spectra[np.arange(10) != 2])
+    )
     (tally := Tally()).add(result)
     found = np.any(result.present[:, 9:], axis=1)
-    said = f"A particle that the library lacks: found in {found[particle].sum()} of its 4 points and {found[~particle].sum()} others."
+    counts = f"{found[particle].sum()} of its 4 points and {found[~particle].sum()} others"
+    said = f"A particle that the library lacks: found in {counts}."
     return f"{table(['', 'Each point alone', 'With neighbours'], rows)}\n\n{said}\n{tally.headline()}"
 
 

@@ -38,7 +38,9 @@ class Run:
         library = Library(Spectra(references, shifts, [f"s{k}" for k in range(len(tables))]))
         # Half of the runs come from another instrument or substrate than the references.
         other = rng.random() < 0.5
-        offset, wider, ratios, tilt = other * np.array([rng.normal(0, 6), *rng.uniform(0, [4, 0.25]), rng.normal(0, 0.4)])
+        offset, wider, ratios, tilt = other * np.array(
+            [rng.normal(0, 6), *rng.uniform(0, [4, 0.25]), rng.normal(0, 0.4)]
+        )
         seen = []
         for centres, heights, widths in tables[:held]:
             centres = centres + offset + rng.normal(0, 0.2 + 4 * ratios, len(centres))
@@ -60,12 +62,18 @@ class Run:
         rng, held = np.random.default_rng([15, self.seed, start]), len(self.seen)
         if self.design == "dense":
             return 1.5 * rng.dirichlet(np.ones(held), count)
-        return _sparse(rng, count, held) if self.design == "sparse" else self.recipes[np.arange(count) % len(self.recipes)]
+        return (
+            _sparse(rng, count, held) if self.design == "sparse" else self.recipes[np.arange(count) % len(self.recipes)]
+        )
 
     def chunks(self, count: int) -> Iterator[Spectra]:
         """With band heights and an axis that vary from one spectrum to the next, fluorescence, noise and spikes."""
         rng = np.random.default_rng([16, self.seed])
-        varied, jitter, glow, noise = rng.uniform(0, 0.15), rng.uniform(0, 0.7), *np.exp(rng.uniform([-1, -5], [3, -2.5]))
+        varied, jitter, glow, noise = (
+            rng.uniform(0, 0.15),
+            rng.uniform(0, 0.7),
+            *np.exp(rng.uniform([-1, -5], [3, -2.5])),
+        )
         owner, bands = np.repeat(np.arange(len(self.seen)), [*map(len, self.seen)]), np.vstack(self.seen)
         for start in range(0, count, CHUNK):
             rows = min(CHUNK, count - start)

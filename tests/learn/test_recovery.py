@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 import synthetic
+from benchmarks.runs import Run
 from scipy.ndimage import gaussian_filter1d
 from scipy.signal import find_peaks
 from synthetic import SHIFTS, compositions, mixed, pure
@@ -8,6 +9,7 @@ from synthetic import SHIFTS, compositions, mixed, pure
 import sersplat
 from sersplat import Library, Spectra
 from sersplat.errors import UsageError
+from sersplat.learn.peeling import overdrawn
 
 
 def cosines(found, seeds):
@@ -103,3 +105,35 @@ def test_a_recovered_library_can_be_added_to_without_a_clash_of_names():
     earlier = Library(Spectra([pure(0), pure(1)], SHIFTS, ["s0", "Unknown 1"]))
     found = sersplat.discover(mixed(compositions(60, 3)), earlier)
     assert [each.name for each in found.components] == ["unknown 2"]
+
+
+def test_a_relative_that_shares_most_bands_with_a_reference_keeps_them():
+    centres, heights, widths = synthetic.bands(0)
+    relative = (heights / (1 + ((SHIFTS[:, None] - centres - 1.5) / (1.2 * widths)) ** 2)).sum(axis=1) + 0.6 * pure(9)
+    amounts = compositions(120, 3)
+    run = mixed(amounts * [1, 1, 0])
+    found = sersplat.discover(
+        synthetic.changed(run, run.intensities + np.outer(amounts[:, 2], relative)), synthetic.library(2)
+    )
+    assert len(found.components) == 1
+    assert cosines(found, [0])[0, 0] > 0.5
+
+
+@pytest.mark.parametrize("seed", [5, 10, 49, 54])
+def test_another_instrument_and_a_long_library_invent_nothing(seed):
+    run = Run.drawn(seed)
+    assert run.offset and len(run.library.substances) > 30
+    assert sersplat.discover(run.chunks(100), run.library).components == []
+
+
+def test_the_offset_is_learnt_though_every_sample_holds_something_unknown():
+    amounts = np.column_stack([compositions(40, 3), np.full(40, 1.2)])
+    found = sersplat.discover(mixed(amounts, true_shifts=SHIFTS - 14), synthetic.library(3))
+    assert found.offset == pytest.approx(14, abs=0.7)
+    assert cosines(found, [3])[0, 0] > 0.95
+
+
+def test_what_was_taken_out_too_much_is_given_back():
+    others = np.array([pure(1), pure(2)])
+    np.testing.assert_allclose(overdrawn(pure(0) - 0.5 * pure(2), others, SHIFTS), [0, 0.5], atol=0.12)
+    assert not overdrawn(pure(0), others, SHIFTS).any()

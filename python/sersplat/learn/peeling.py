@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from sersplat import kernels
+from sersplat.condition.noise import noise_of
 from sersplat.data.spectra import Bools, Floats
 from sersplat.learn.bands import high_passed, norms, unit
 from sersplat.learn.novelty import NEAR
@@ -17,6 +19,8 @@ EXACT = 0.6
 """A spectrum holds another for sure if this share of the other's bands are in it exactly."""
 TIGHT = 0.06
 """The share of them that must match even better. A relative's bands are never quite the same."""
+DIP = 0.08
+"""Of its highest band: how far below its baseline no spectrum goes."""
 MOSTLY = 0.55
 UPRIGHT = 0.25
 """The skew that what is left must have, since bands point up."""
@@ -52,6 +56,19 @@ def contained(spectrum: Floats, others: Floats, proof: Floats, step: float) -> F
             return amounts * (upright and norms(left) > LEAST * norms(target))
         tried[tried] = proven
     return np.zeros(len(others))
+
+
+def overdrawn(spectrum: Floats, others: Floats, shifts: Floats) -> Floats:
+    """(K,): how much of each of the `others` fills the dips where too much of it was taken out. None has a baseline."""
+    step = float(np.median(np.diff(shifts)))
+    window = np.hanning(2 * int(6 / step) + 3)
+    smooth = np.convolve(spectrum, window / window.sum(), "same")
+    dips = smooth < -max(DIP * smooth.max(), 2 * noise_of(spectrum[None])[0])
+    # Only where some other has a band: any dip could be filled with enough of a baseline's ripple.
+    bands = np.where(others > 0.15 * others.max(axis=1, keepdims=True, initial=0), others, 0.0)
+    if not (dips := dips & np.any(bands, axis=0)).any():
+        return np.zeros(len(others))
+    return kernels.nnls(bands[:, dips], -smooth[dips])[0]
 
 
 def resembles(spectrum: Floats, other: Floats, step: float) -> bool:

@@ -8,12 +8,13 @@ import numpy as np
 from sersplat import kernels
 from sersplat.data.discovery import LEAST_OFFSET, Component, Discovery
 from sersplat.data.library import Library, name_key
+from sersplat.data.result import SURE
 from sersplat.data.spectra import Floats, Spectra
 from sersplat.learn.bands import Places, high_passed, unit
 from sersplat.learn.frame import Frame, References
 from sersplat.learn.novelty import novelty
 from sersplat.learn.offset import offset_of
-from sersplat.learn.peeling import SHARP, resembles, skew
+from sersplat.learn.peeling import SHARP, overdrawn, resembles, skew
 from sersplat.learn.pool import Pool
 from sersplat.learn.resolve import LEAST_HOLDERS, Fit, Resolution, ordinary_misfit
 
@@ -49,16 +50,19 @@ def recovered(
     if not len(run.found):
         return Discovery(pool.total, [], offset, misfit)
     run.finish()
+    spectra, owed = _spectra(frame, references, run)
+    run.found = unit(run.found + owed @ references.bands[run.used])
     fit = run.fit()
-    spectra = _spectra(frame, references, run)
     kept = np.arange(len(spectra))
     if not components:
-        kept = kept[_believed(frame, references, run, fit, spectra, opinion, standards)]
+        kept = kept[
+            _believed(frame, references, run, fit, owed, opinion(spectra) if library.substances else None, standards)
+        ]
     return Discovery(pool.total, _described(frame, references, run, fit, spectra, kept), offset, misfit)
 
 
-def _spectra(frame: Frame, references: References, run: Resolution) -> Spectra:
-    """The components at the run's own resolution."""
+def _spectra(frame: Frame, references: References, run: Resolution) -> tuple[Spectra, Floats]:
+    """The components at the run's own resolution, and how much of each used reference had to be given back to them."""
     measured, first, weights = frame.measured(), len(run.used), run.weights()
     prior = np.zeros((len(run.basis), len(measured.shifts)))
     for row, mean in zip(prior, references.means[run.used], strict=False):
@@ -67,11 +71,14 @@ def _spectra(frame: Frame, references: References, run: Resolution) -> Spectra:
     trust = (frame.sizes / np.median(frame.sizes)).clip(1 / 3, 3)
     values = run.regressed(measured.intensities, weights, prior, trust)
     stiffness = (STIFF / np.median(np.diff(measured.shifts))) ** 4
-    values = kernels.run(values, measured.shifts, [{"name": "asls", "lam": stiffness, "p": 0.02}])[0]
+    steps = [{"name": "asls", "lam": stiffness, "p": 0.02}]
+    known, values = np.split(kernels.run(np.vstack([prior[:first], values]), measured.shifts, steps)[0], [first])
+    owed = np.array([overdrawn(each, known, measured.shifts) for each in values])
+    values = values + owed @ known
     amounts = weights[:, first:] * frame.sizes[:, None]
     strong = [np.quantile(column[column > 0], 0.8) if column.any() else 1.0 for column in amounts.T]
     gaps = np.interp(measured.shifts, frame.grid.shifts, frame.grid.gaps) > 0.5
-    return Spectra(values * np.array(strong)[:, None], measured.shifts, mask=gaps)
+    return Spectra(values * np.array(strong)[:, None], measured.shifts, mask=gaps), owed
 
 
 def _believed(
@@ -79,23 +86,33 @@ def _believed(
     references: References,
     run: Resolution,
     fit: Fit,
-    spectra: Spectra,
-    opinion: Opinion,
+    owed: Floats,
+    opinions: Floats | None,
     standards: Spectra | None,
 ) -> list[bool]:
-    """Whether each component is a spectrum, and is not a substance of the library as this run shows it."""
-    believed = [skew(sharp) > -0.2 for sharp in high_passed(run.found, SHARP / run.step)]
+    """Whether each component is a spectrum, and is not substances of the library as this run shows them."""
+    sharp = high_passed(run.found, SHARP / run.step)
+    believed = [skew(each) > -0.2 for each in sharp]
     if standards:
         known = np.vstack([references.bands, unit(frame.grid.bands(frame.grid.sampled([standards])))])
         for place, found in enumerate(run.found):
             believed[place] &= novelty(found, known, references.modes, run.step).shape > 0.3
-    if references.names:
-        shown = run.shown(fit)
-        for place, (found, probability) in enumerate(zip(run.found, opinion(spectra), strict=True)):
-            called, new = np.flatnonzero(probability >= 0.5), run.novelty(found, run.found[:0], run.expected(fit)).shape
-            # A reference that fits other samples has shown how it looks here. Any other may look just like this.
-            hidden = any(resembles(found, references.bands[k], run.step) for k in called[~shown[called]])
-            believed[place] &= not hidden and new > (3 * run.firm_misfit(run.basis) if len(called) else 0.2)
+    if opinions is None:
+        return believed
+    shown, misfit = run.shown(fit), run.firm_misfit(run.basis)
+    for place, (found, probability) in enumerate(zip(run.found, opinions, strict=True)):
+        called, new = np.flatnonzero(probability >= 0.5), run.novelty(found, run.found[:0], run.expected(fit)).shape
+        # A reference that fits other samples has shown how it looks here. Any other may look just like this.
+        hidden = any(resembles(found, references.bands[k], run.step) for k in called[~shown[called]])
+        # It only corrected a reference that does not fit, and would make a call of that one in its holders.
+        correction = np.isin(run.used[owed[place] > 0], called).any()
+        # Made mostly of substances that it never occurs without, it would take their calls.
+        tied = run.used[[row for row in run.inseparable[place] if row < len(run.used)]]
+        held = high_passed(
+            references.bands[np.intersect1d(tied, np.flatnonzero(probability >= SURE))], SHARP / run.step
+        )
+        mixture = len(held) and kernels.nnls(held, unit(sharp[place]))[1] < 0.75
+        believed[place] &= not (hidden or correction or mixture) and new > (3 * misfit if len(called) else 0.2)
     return believed
 
 
@@ -125,6 +142,8 @@ def _described(
             caveats.append(
                 f"no sample holds it without {' or '.join(together)}, so their bands may be shared out wrongly"
             )
+        if nearest and novelty(run.found[place], references.bands[[cosines.argmax()]], [], run.step).bands < 0.5:
+            caveats.append(f"it has the bands of {nearest[0][0]}, so it may be a relative, or that in another state")
         if len(run.basis) == 1 or counts[place] < 2 * LEAST_HOLDERS:
             caveats.append("the samples that hold it are few or all alike, so it may be a mixture")
         spectrum = spectra[place].replace(names=[names[first + place]], named=True)

@@ -206,7 +206,9 @@ class Resolution:
         stiffness, spectra = np.where(np.arange(len(prior)) < first, STIFFNESS, 1e-6), []
         for place in range(first, len(prior)):
             others = norms(weights) ** 2 - weights[:, place] ** 2
-            trusted = trust * weights.T / (misfit + np.median(misfit) / 4 + (1 + others) * (2 * self.misfit) ** 2 + 1e-6)
+            trusted = (
+                trust * weights.T / (misfit + np.median(misfit) / 4 + (1 + others) * (2 * self.misfit) ** 2 + 1e-6)
+            )
             gram = trusted @ weights
             pull = gram.diagonal() * stiffness + 1e-9
             dual = np.linalg.solve(gram + np.diag(pull), np.eye(len(prior))[place])

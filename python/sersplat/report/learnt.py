@@ -30,7 +30,7 @@ def component_table(learnt: Discovery) -> Table:
 
 
 def _row(component: Component) -> list[str]:
-    shared = ["in nearly every sample: a matrix, solvent or substrate?"] * component.shared
+    shared = ["in nearly every sample: perhaps a matrix, solvent or substrate"] * component.shared
     return [
         component.name,
         f"{component.samples:,}",
