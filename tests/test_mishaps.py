@@ -349,6 +349,24 @@ def test_replicates_under_two_names():
     assert result.probability[:, library.places(["s0", "twin"])].max() < 0.9
 
 
+@mishap("A substance's main band masked, saturated or cut out of the axis")
+@pytest.mark.parametrize("how", ["masked", "saturated", "cut out"])
+def test_a_band_that_is_hidden(how):
+    lone, hidden = 30 * np.exp(-(((SHIFTS - 1050) / 9) ** 2)), abs(SHIFTS - 1050) < 40
+    library = Library(*references().parts, Spectra(50_000 * (lone + SOLVENT), SHIFTS, ["lone"], {"amount": 1.0}))
+    values = measured(TRUTH[:1], solvent=SOLVENT + lone).intensities
+    if how == "saturated":
+        sample = Spectra(np.where(hidden, 2 * values.max(), values), SHIFTS)
+    else:
+        sample = (
+            Spectra(values, SHIFTS, mask=[hidden]) if how == "masked" else Spectra(values[:, ~hidden], SHIFTS[~hidden])
+        )
+    result = analysed(sample, library)
+    assert result.present.tolist() == [[True, True, False, False, False]]
+    assert result.unsearched.tolist() == [[False, False, False, False, True]]
+    assert np.isnan(result.amount_high[0]).tolist() == [False, False, False, False, True]
+
+
 @mishap("A substance not found")
 def test_one_bound_that_holds():
     amounts = np.tile([0.5, 0, 0, 0], (300, 1))

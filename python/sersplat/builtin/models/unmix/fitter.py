@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import cache
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +21,8 @@ FOUND = 3.0 + 1.645
 """In standard errors: where calls begin, and the margin within which 19 of 20 estimates fall."""
 RESEMBLANCE = 0.15
 """The share from which a substance that is fitted but not called is said to resemble something in the sample."""
+HIDDEN, WIDE_GAP = 0.5, 5
+"""A substance is not looked for if this share of its bands' power lies in gaps of so many grid points or more."""
 TINY = np.finfo(float).tiny
 
 
@@ -96,6 +99,7 @@ class Fitter:
             cells = samples[chosen], prepared.substance[rows[chosen]]
             weight[cells], error[cells], fitted[cells] = (found[key][chosen] for key in ("weight", "error", "fitted"))
             size[cells], searched[cells] = (found["size"] * main)[chosen], True
+        searched &= present | ~self._hidden(spectra)
         error[~searched | (error == 0)] = np.nan
         scale = norm[:, None] / np.where(size > 0, size * prepared.sizes[self.main], np.where(searched, np.nan, np.inf))
 
@@ -128,6 +132,16 @@ class Fitter:
     def _pair(self, rows: tuple[int, int]) -> tuple[int, int]:
         one, other = sorted(self.prepared.substance[list(rows)].tolist())
         return one, other
+
+    def _hidden(self, spectra: Spectra) -> Bools:
+        """(N, K): whether a substance's main bands lie where a spectrum was masked, as when they are saturated."""
+        hidden = np.zeros((len(spectra), len(self.main)), bool)
+        rows = np.flatnonzero(np.isnan(spectra.intensities.sum(axis=1)))
+        gaps = self.prepared.grid.profiles([spectra[rows]]).gaps.tolist() if len(rows) else []
+        share = cache(lambda start, end: self.prepared.core.in_range(start, end)[self.main])
+        for row, own in groupby(gaps, key=lambda gap: gap[0]):
+            hidden[rows[row]] = sum(share(start, end) for _, start, end in own if end - start >= WIDE_GAP) > HIDDEN
+        return hidden
 
     def _sizes(self, spans: Any) -> Floats:
         """(N, K): about the norm of each main reference's bands in each spectrum's range."""
