@@ -33,19 +33,21 @@ def chunks(pure, count, rng):
 
 
 def write(path, substances, count):
-    """The seconds spent on the report, without the analysis."""
+    """The seconds spent on the analysis, and on the report."""
     rng = np.random.default_rng(0)
     pure = 1000 * bands(substances, SHIFTS, rng)
     names = [f"substance {number}" for number in range(substances)]
     library = sersplat.Library(sersplat.Spectra(rng.normal(pure + 200, 2), SHIFTS, names, {"amount": 10, "unit": "µM"}))
-    report, seconds = Report(path), 0.0
-    for result in sersplat.train(library).stream(chunks(pure, count, rng)):
+    method, report, seconds = sersplat.train(library), Report(path), np.zeros(2)
+    for chunk in chunks(pure, count, rng):
         start = time.perf_counter()
+        result = method.analyze(chunk)
+        analysed = time.perf_counter()
         report.add(result)
-        seconds += time.perf_counter() - start
+        seconds += analysed - start, time.perf_counter() - analysed
     start = time.perf_counter()
     report.write()
-    return seconds + time.perf_counter() - start
+    return seconds[0], seconds[1] + time.perf_counter() - start
 
 
 def read(path):
@@ -70,13 +72,18 @@ def main():
     with tempfile.TemporaryDirectory() as folder:
         for substances in arguments.substances:
             path = Path(folder) / "report.html"
-            seconds = [write(path, substances, arguments.spectra), *read(path)]
+            seconds = [*write(path, substances, arguments.spectra), *read(path)]
             page = path.read_text(encoding="utf-8")
-            listed, fits = int(re.search(r'"listed": (\d+)', page)[1]), len(re.findall(r'\[\d+, "eJ', page))
+            listed, fits = int(re.search(r'"listed": (\d+)', page)[1]), len(re.findall(r'\[\d+, "eA', page))
             sizes = [f"{substances:,}", f"{path.stat().st_size / 1e6:.1f}", f"{listed:,}", f"{fits:,}"]
             rows.append([*sizes, *(f"{value:.1f}" for value in seconds)])
     print(f"{arguments.spectra:,} simulated spectra of {len(SHIFTS):,} points. {hardware()}\n")
-    print(table(["Substances", "MB", "Rows listed", "Fits", "Writing, s", "Opening, s", "All figures, s"], rows))
+    print(
+        table(
+            ["Substances", "MB", "Rows listed", "Fits", "Analysis, s", "Writing, s", "Opening, s", "All figures, s"],
+            rows,
+        )
+    )
 
 
 if __name__ == "__main__":

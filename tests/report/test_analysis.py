@@ -20,7 +20,16 @@ from sersplat.report.analysis import Report
 
 
 def unpack(packed):
-    return json.loads(zlib.decompress(base64.b64decode(packed)))
+    text, _, tail = zlib.decompress(base64.b64decode(packed)).partition(b"\0")
+
+    def decoded(item):
+        if "planes" not in item:
+            return item
+        planes = np.frombuffer(tail, np.uint8, item["planes"] * item["count"], item["at"]).reshape(item["planes"], -1)
+        codes = 256 ** np.arange(item["planes"]) @ planes
+        return item["start"] + item["step"] * np.cumsum(np.where(codes % 2, codes // 2, -codes // 2))
+
+    return json.loads(text, object_hook=decoded)
 
 
 def written(path, *chunks, inputs=()):
@@ -102,8 +111,7 @@ def test_each_fit_is_of_its_own_spectrum_on_its_own_axis(path):
     for row, chunk in enumerate(chunks):
         fit, attention = map(unpack, re.findall(r'data-packed="(.*?)"', unpack(cards[row])))
         for y in (fit["data"][0]["y"], attention["data"][0]["y"]):
-            values = y["start"] + y["step"] * np.cumsum(y["steps"])
-            np.testing.assert_allclose(values, chunk.spectra[0].intensities[0], atol=0.02)
+            np.testing.assert_allclose(y, chunk.spectra[0].intensities[0], atol=0.02)
 
 
 def test_the_limits_hold_with_a_large_library_and_long_spectra(path, monkeypatch):

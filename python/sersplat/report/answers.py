@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -20,7 +21,7 @@ NOTABLE_UNEXPLAINED = 0.1
 DOUBT = f"found with a probability under {SURE:g}, or not found with one over {1 - SURE:.1f}"
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Finding:
     """One substance in one sample, found or not. `place` is its column in the result."""
 
@@ -101,7 +102,7 @@ class Finding:
         return share and f"{share} share"
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Answer:
     """One sample. `flags` are its own and those of any substance; `findings` start with the largest found."""
 
@@ -187,31 +188,25 @@ def answers(result: Result, first_row: int = 0, all: bool = False) -> Iterator[A
     figures = [getattr(result, key) for key in FIGURES]
     confused, leftover = result.notes.get("confused_with"), result.notes.get("leftover_bands")
 
-    def judged(row: int, column: int, allowed: str) -> tuple[str, str, str]:
-        return words[row, column], allowed, reasons[row, column]
-
-    def finding(row: int, place: int) -> Finding:
-        return Finding(
-            place,
-            names[place],
-            units[place],
-            result.present.item(row, place),
-            doubts.item(row, place),
-            [flag for flag, mask in by_substance.items() if mask[row, place]],
-            *[values.item(row, place) for values in figures],
-            *(judged(row, *limits[place]) if place in limits else ()),
-        )
-
-    for row, name in enumerate(result.samples):
-        places = mentioned[row].nonzero()[0]
-        if not all and len(places) > MOST_ABSENT:
-            places = places[np.lexsort((-result.probability[row, places], ~kept[row, places]))]
-            places = places[: kept[row].sum() + MOST_ABSENT]
-        flags = [flag for flag, mask in by_sample.items() if mask[row]]
+    # Through lists, since taking values from an array one at a time is slow.
+    rows, places = np.nonzero(_capped(mentioned, kept, result.probability) if not all else mentioned)
+    share = np.where(result.share[rows, places] > 0, result.share[rows, places], 0)
+    order = np.lexsort((-result.probability[rows, places], -share, ~reported[rows, places], rows))
+    cells = rows, places = rows[order], places[order]
+    at, own = places.tolist(), _raised({flag: mask[cells] for flag, mask in by_substance.items()}, len(rows))
+    columns = [values[cells].tolist() for values in (result.present, doubts, *figures)]
+    findings = map(Finding, at, [names[k] for k in at], [units[k] for k in at], *columns[:2], own, *columns[2:])
+    counts, raised = np.bincount(rows, minlength=len(result)).tolist(), _raised(by_sample, len(result))
+    for row, (name, count, flags) in enumerate(zip(result.samples, counts, raised, strict=True)):
+        listed = list(islice(findings, count))
+        for finding in listed if limits else ():
+            if finding.place in limits:
+                column, finding.allowed = limits[finding.place]
+                finding.verdict, finding.reason = words[row, column], reasons[row, column]
         yield Answer(
             first_row + row,
             wording.plain(name),
-            sorted((finding(row, place) for place in places.tolist()), key=_rank),
+            listed,
             flags,
             [flag for flag in flags if flag not in by_substance],
             result.unexplained.item(row),
@@ -224,6 +219,23 @@ def answers(result: Result, first_row: int = 0, all: bool = False) -> Iterator[A
         )
 
 
+def _capped(mentioned: Bools, kept: Bools, probability: NDArray[Any]) -> Bools:
+    """Of the substances that need not be `kept`, only each sample's likeliest."""
+    spare = mentioned & ~kept
+    for row in np.flatnonzero(spare.sum(axis=1) > MOST_ABSENT):
+        places = np.flatnonzero(spare[row])
+        mentioned[row, places[np.argsort(-probability[row, places], kind="stable")[MOST_ABSENT:]]] = False
+    return mentioned
+
+
+def _raised(masks: dict[str, Bools], count: int) -> list[list[str]]:
+    raised: list[list[str]] = [[] for _ in range(count)]
+    for flag, mask in masks.items():
+        for place in np.flatnonzero(mask).tolist():
+            raised[place].append(flag)
+    return raised
+
+
 def _limits(result: Result) -> tuple[dict[int, tuple[int, str]], NDArray[Any], NDArray[Any]]:
     """By a substance's place, its limit's number and text; then the verdicts and their reasons."""
     if not (verdicts := result.verdicts):
@@ -233,10 +245,6 @@ def _limits(result: Result) -> tuple[dict[int, tuple[int, str]], NDArray[Any], N
         place: entry for place, entry in zip(verdicts.places.tolist(), enumerate(texts), strict=True) if place >= 0
     }
     return limits, verdicts.words, verdicts.reasons
-
-
-def _rank(finding: Finding) -> tuple[bool, float, float]:
-    return not finding.reported, -finding.share if finding.share > 0 else 0, -finding.probability
 
 
 def _note(notes: NDArray[Any] | None, row: int) -> str:

@@ -1,17 +1,19 @@
 """The report's table of samples by substances, packed in blocks as the samples stream past."""
 
 from collections.abc import Sequence
+from html import escape
 from typing import Any
 
 from markupsafe import Markup
 
-from sersplat.report import page
-from sersplat.report.answers import SMALL_LIBRARY, Answer
+from sersplat.report.answers import SMALL_LIBRARY, Answer, Finding
 from sersplat.report.packing import pack
+from sersplat.report.wording import percent, plain
 
 BLOCK = 2000
 ONE_PAGE = 600
 PAGE = 100
+MOST_OTHERS = 12
 MOST_BYTES = 7_000_000
 
 
@@ -23,13 +25,37 @@ def columns_for(answers: Sequence[Answer], substances: int) -> dict[int, str]:
 
 
 def row_html(answer: Answer, columns: dict[int, str], others: bool) -> Markup:
+    """Written for each of 100,000 samples, for which a template is too slow. Every text goes through `_text`."""
     placed = {finding.place: finding for finding in answer.findings}
-    rest = (
-        [f for f in answer.findings if f.place not in columns and (f.reported or f.doubtful or f.reason)]
-        if others
-        else None
-    )
-    return page.parts().row(answer, [placed.get(place) for place in columns], rest)
+    badge = answer.verdict and f' <span class="verdict {answer.verdict}">{answer.verdict}</span>'
+    cells = [_cell(placed[place]) if place in placed else f"<td>{answer.absence}</td>" for place in columns]
+    if others:
+        rest = [f for f in answer.findings if f.place not in columns and (f.reported or f.doubtful or f.reason)]
+        more = f"and {len(rest) - MOST_OTHERS} more" if len(rest) > MOST_OTHERS else ""
+        cells.append(f'<td class="others">{"".join(map(_chip, rest[:MOST_OTHERS])) or answer.absence}{more}</td>')
+    remarks = _marked(answer.flags if others else answer.own_flags) + _lines(answer.remarks)
+    cells += [f'<td class="number">{_text(percent(answer.unexplained))}</td>', f"<td>{remarks}</td>"]
+    return Markup(f"<tr><th>{_text(answer.name)}{badge}</th>{''.join(cells)}</tr>")
+
+
+def _cell(f: Finding) -> str:
+    return f'<td class="{f.style}">{_text(f.heading)}{_lines(f.details)}{_marked(f.flags)}</td>'
+
+
+def _chip(f: Finding) -> str:
+    return f'<span class="{f.style}"><b>{_text(f.substance)}</b> {_text(f.heading)}{_lines(f.details)}</span> '
+
+
+def _lines(texts: list[str]) -> str:
+    return "".join([f"<small>{_text(text)}</small>" for text in texts])
+
+
+def _marked(flags: list[str]) -> str:
+    return "".join([f"<mark>{_text(plain(flag))}</mark> " for flag in flags]) if flags else ""
+
+
+def _text(text: str) -> str:
+    return escape(text, quote=False)
 
 
 class Listing:

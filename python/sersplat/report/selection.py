@@ -8,7 +8,7 @@ from typing import Any
 from sersplat.data.spectra import Spectra
 from sersplat.report.answers import Answer
 
-MOST_FITS = 2500
+MOST_FITS = 500
 MOST_VALUES = 1 << 23
 
 

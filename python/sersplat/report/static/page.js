@@ -9,25 +9,32 @@ const CHART_CONFIG = {
   toImageButtonOptions: { scale: 2 },
 };
 
+function inflated(packed) {
+  const bytes = Uint8Array.from(atob(packed), (character) => character.charCodeAt(0));
+  return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate")));
+}
+
 /** The inverse of `packing.pack`. */
 async function unpack(packed) {
-  const bytes = Uint8Array.from(atob(packed), (character) => character.charCodeAt(0));
-  return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate"))).json();
+  return inflated(packed).json();
 }
 
 /** The inverse of `packing.pack_arrays`. */
 async function unpackArrays(packed) {
-  return decoded(await unpack(packed));
+  const bytes = new Uint8Array(await inflated(packed).arrayBuffer());
+  const end = bytes.indexOf(0);
+  const text = new TextDecoder().decode(bytes.subarray(0, end));
+  return JSON.parse(text, (_, value) => (value?.planes ? decoded(value, bytes.subarray(end + 1)) : value));
 }
 
-function decoded(value) {
-  if (value === null || typeof value !== "object") return value;
-  if (Array.isArray(value)) return value.map(decoded);
-  if (!value.steps) return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, decoded(item)]));
+function decoded({ start, step, at, count, planes, width }, bytes) {
   let level = 0;
-  const values = value.steps.map((step) => (step === null ? null : value.start + value.step * (level += step)));
-  const width = value.width;
-  return width ? Array.from({ length: values.length / width }, (_, j) => values.slice(j * width, (j + 1) * width)) : values;
+  const values = Array.from({ length: count }, (_, i) => {
+    let code = 0;
+    for (let plane = 0; plane < planes; plane++) code += bytes[at + plane * count + i] * 256 ** plane;
+    return code ? start + step * (level += code % 2 ? (code - 1) / 2 : -code / 2) : null;
+  });
+  return width ? Array.from({ length: count / width }, (_, j) => values.slice(j * width, (j + 1) * width)) : values;
 }
 
 /** One at a time, so that the page answers meanwhile. All are drawn, seen or not, so that all print. */
