@@ -10,7 +10,7 @@ import sys
 from benchmarks.common import hardware
 from sersplat import kernels
 
-PARTS = ("analysis", "commands", "reading", "report", "app", "evaluation", "search", "kernels")
+PARTS = ("analysis", "commands", "reading", "report", "app", "evaluation", "calibration", "search", "kernels")
 
 
 def main() -> None:

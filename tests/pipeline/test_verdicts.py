@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from synthetic import SHIFTS, changed, library, mixed
@@ -5,6 +7,7 @@ from synthetic import SHIFTS, changed, library, mixed
 import sersplat
 from sersplat import Limits, Result
 from sersplat.errors import InputError, SersplatWarning
+from sersplat.pipeline.verdicts import with_verdicts
 
 LIMITS = Limits(["S0"], [500.0], ["µmol/L"])
 pytestmark = pytest.mark.filterwarnings("ignore:amounts are withheld")
@@ -59,6 +62,14 @@ def test_what_is_not_calibrated_never_passes(method):
     series = mixed([[0.5], [1]], amount=[0.5, 1]).replace(names=["s0"] * 2)
     result = sersplat.analyze(mixed([[0.7], [3]]), sersplat.Library(series), limits=Limits(["s0"], [10], [""]))
     assert result.verdicts.reasons.tolist() == [[""], ["above the calibrated range"]]
+
+
+@pytest.mark.parametrize(
+    "doubt", [{"notes": {"resembles": np.array(["s1; s0"], object)}}, {"flags": {"crowded": np.ones(1, bool)}}]
+)
+def test_a_substance_that_may_have_been_overlooked_never_passes(method, doubt):
+    result = replace(method.analyze(of(0)), **doubt)
+    assert with_verdicts(result, LIMITS).verdicts.reasons.tolist() == [["identity uncertain"]]
 
 
 def test_a_limit_that_the_library_lacks_keeps_its_rows_through_a_file(method, tmp_path):

@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
+from scipy import stats
 
-from sersplat.plugin import Intervals, folds_of
+from sersplat.plugin import Intervals, folds_of, student
 
 ERRORS = {
     "constant": lambda true, rng: rng.normal(0, 0.3, true.shape),
@@ -34,3 +35,9 @@ def test_folds_keep_replicates_together_in_any_order():
     assert (np.ptp(folds.reshape(-1, 3), axis=1) == 0).all()
     assert (folds_of(amounts[order]) == folds[order]).all()
     assert len(set(folds)) == 10
+
+
+def test_students_t_is_scipys():
+    freedoms = [1, 2, 2.5, 7, 30, 1000, 100_000]
+    # statrs loses digits as the freedom grows: 3e-6 at the last.
+    np.testing.assert_allclose([*map(student, freedoms)], stats.t.ppf(0.975, freedoms), rtol=1e-5)

@@ -1,6 +1,8 @@
 //! Rows of CSV from columns.
 
-use std::io::Write;
+use std::borrow::Cow;
+
+use csv::{QuoteStyle, WriterBuilder};
 
 /// One cell. A number is written in the fewest digits that read back to the same value.
 #[derive(Clone, Copy)]
@@ -12,44 +14,50 @@ pub enum Cell<'a> {
     Text(&'a str),
 }
 
-/// Append one row, quoted as in RFC 4180 and ended by a line feed.
-pub fn push_row<'a>(out: &mut Vec<u8>, cells: impl Iterator<Item = Cell<'a>>, separator: u8) {
-    let start = out.len();
-    for (place, cell) in cells.enumerate() {
-        if place > 0 {
-            out.push(separator);
+const IN_MEMORY: &str = "a Vec takes any write";
+
+/// Rows quoted as in RFC 4180, each ended by a line feed.
+pub fn write_rows<'a>(
+    rows: impl Iterator<Item = impl Iterator<Item = Cell<'a>>>,
+    separator: u8,
+) -> Vec<u8> {
+    let mut writer = WriterBuilder::new()
+        .delimiter(separator)
+        .quote_style(QuoteStyle::Never)
+        .from_writer(Vec::new());
+    let mut digits = ryu::Buffer::new();
+    for row in rows {
+        for cell in row {
+            let written = match cell {
+                Cell::Single(value) => writer.write_field(shortest(digits.format(value))),
+                Cell::Double(value) => writer.write_field(shortest(digits.format(value))),
+                Cell::Integer(value) => writer.write_field(value.to_string()),
+                Cell::Boolean(value) => writer.write_field(if value { "true" } else { "false" }),
+                Cell::Text(text) => writer.write_field(quoted(text.as_bytes())),
+            };
+            written.expect(IN_MEMORY);
         }
-        match cell {
-            Cell::Single(value) if !value.is_nan() => push_float(out, value),
-            Cell::Double(value) if !value.is_nan() => push_float(out, value),
-            Cell::Single(_) | Cell::Double(_) => {}
-            Cell::Integer(value) => write!(out, "{value}").expect("a Vec takes any write"),
-            Cell::Boolean(value) => out.extend_from_slice(if value { b"true" } else { b"false" }),
-            Cell::Text(text) => push_text(out, text),
-        }
+        writer.write_record(None::<&[u8]>).expect(IN_MEMORY);
     }
-    if out.len() == start {
-        // Readers skip a blank line.
-        out.extend_from_slice(b"\"\"");
-    }
-    out.push(b'\n');
+    writer.into_inner().expect(IN_MEMORY)
 }
 
-fn push_float(out: &mut Vec<u8>, value: impl ryu::Float) {
-    let mut buffer = ryu::Buffer::new();
-    let digits = buffer.format(value);
-    out.extend_from_slice(digits.strip_suffix(".0").unwrap_or(digits).as_bytes());
+fn shortest(digits: &str) -> &str {
+    match digits {
+        "NaN" => "",
+        _ => digits.strip_suffix(".0").unwrap_or(digits),
+    }
 }
 
-fn push_text(out: &mut Vec<u8>, text: &str) {
-    // Every usual separator is quoted, since a spreadsheet splits on its own locale's.
-    if text.bytes().any(|byte| b",;\t\"\n\r".contains(&byte)) {
-        out.push(b'"');
-        out.extend_from_slice(text.replace('"', "\"\"").as_bytes());
-        out.push(b'"');
-    } else {
-        out.extend_from_slice(text.as_bytes());
+/// The writer would quote only its own separator, and a spreadsheet splits on that of its locale.
+fn quoted(text: &[u8]) -> Cow<'_, [u8]> {
+    if !text.iter().any(|byte| b",;\t\"\n\r".contains(byte)) {
+        return Cow::Borrowed(text);
     }
+    let mut field = vec![b'"'; 2 * text.len() + 2];
+    let (_, _, length) = csv_core::quote(text, &mut field[1..], b'"', b'"', true);
+    field.truncate(length + 2);
+    Cow::Owned(field)
 }
 
 #[cfg(test)]
@@ -66,8 +74,7 @@ mod tests {
             Cell::Integer(-7),
             Cell::Boolean(true),
         ];
-        let mut out = Vec::new();
-        push_row(&mut out, cells.into_iter(), b',');
+        let out = write_rows([cells.into_iter()].into_iter(), b',');
         assert_eq!(out, b"\"a \"\"b\"\", c\",0.1,3,,-7,true\n");
     }
 }

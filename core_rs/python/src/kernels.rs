@@ -9,6 +9,7 @@ use sersplat_kernels::preprocess::{
 };
 use sersplat_kernels::simd::{self, Real};
 use sersplat_kernels::{ensure, pool};
+use statrs::distribution::{ContinuousCDF, StudentsT};
 
 use crate::boundary::{UsageError, borrow, compute, zeros};
 
@@ -184,11 +185,21 @@ fn simd_level() -> &'static str {
     simd::level().name()
 }
 
+/// SciPy has this too, but importing it takes longer than a small analysis.
+#[pyfunction]
+fn student_quantile(probability: f64, freedom: f64) -> f64 {
+    match StudentsT::new(0.0, 1.0, freedom) {
+        Ok(law) if (0.0..=1.0).contains(&probability) => law.inverse_cdf(probability),
+        _ => f64::NAN,
+    }
+}
+
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("MAX_THREADS", pool::MAX_THREADS)?;
     module.add_function(wrap_pyfunction!(run, module)?)?;
     module.add_function(wrap_pyfunction!(nnls, module)?)?;
     module.add_function(wrap_pyfunction!(set_threads, module)?)?;
+    module.add_function(wrap_pyfunction!(student_quantile, module)?)?;
     module.add_function(wrap_pyfunction!(threads, module)?)?;
     module.add_function(wrap_pyfunction!(simd_level, module)?)
 }

@@ -65,14 +65,12 @@ fn csv_rows<'py>(
     let width: usize = columns.iter().map(|((_, width), _)| width).sum();
     let step = PIECE.div_ceil(width.max(1));
     let piece = |(): &mut (), first: usize| {
-        let mut out = Vec::new();
-        for row in first..rows.min(first + step) {
-            let cells = columns
-                .iter()
-                .flat_map(|((_, width), cell)| (0..*width).map(move |column| cell(row, column)));
-            csv::push_row(&mut out, cells, separator);
-        }
-        out
+        let lines = (first..rows.min(first + step)).map(|row| {
+            columns.iter().flat_map(move |((_, width), cell)| {
+                (0..*width).map(move |column| cell(row, column))
+            })
+        });
+        csv::write_rows(lines, separator)
     };
     let out =
         py.detach(|| pool::map((0..rows).step_by(step), 100 * rows * width, || (), piece).concat());

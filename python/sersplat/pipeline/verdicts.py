@@ -45,7 +45,10 @@ def with_verdicts(result: Result, limits: Limits) -> Result:
     # An excess may be another substance's, and a look-alike may have taken this one's signal.
     confusable = flagged("ambiguous") | flagged("unconfirmed")
     mistaken = present & (confusable | (probability < SURE))
-    hidden = confusable | (~present & (flagged("crowded") | (flagged("ambiguous", True) & (probability > 1 - SURE))))
+    hidden: Bools = confusable | (
+        ~present & (flagged("crowded") | (flagged("ambiguous", True) & (probability > 1 - SURE)))
+    )
+    hidden |= ~present & _resembled(result, places)
     reasons = {
         "not_in_library": places < 0,
         "no_signal": flagged("no_signal"),
@@ -60,6 +63,14 @@ def with_verdicts(result: Result, limits: Limits) -> Result:
     holds = [np.broadcast_to(reasons[name], shape) for name in REASONS]
     outcomes = np.select(holds, [OUTCOMES.index(name) for name in REASONS], over).astype(np.int8)
     return replace(result, verdicts=Verdicts(limits, places, outcomes))
+
+
+def _resembled(result: Result, places: np.ndarray) -> Bools:
+    """(N, L): where something in the sample is like the substance, and may be it after all."""
+    resembled, notes = np.zeros((len(result), len(places)), bool), result.notes.get("resembles", np.array([]))
+    for row in np.flatnonzero(notes != "") if notes.dtype == object and notes.ndim == 1 else ():
+        resembled[row] = [f"; {result.substances[place]}; " in f"; {notes[row]}; " for place in places]
+    return resembled
 
 
 def _converted(limits: Limits, units: list[str], places: np.ndarray, counted: Bools) -> Floats:

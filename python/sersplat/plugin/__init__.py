@@ -10,7 +10,7 @@ from sersplat.errors import InputError, UsageError
 from sersplat.events import progress, warn
 from sersplat.files.atomic import atomic_path
 from sersplat.plugin.hooks import API_VERSION, Entry, hookimpl
-from sersplat.plugin.intervals import Intervals, folds_of, recipes_of
+from sersplat.plugin.intervals import Intervals, folds_of, recipes_of, student
 from sersplat.plugin.kinds import Chain, Decision, Model, Preprocessor, Quantifier, Simulator, State
 from sersplat.plugin.options import Options
 from sersplat.plugin.reader import Reader
@@ -53,6 +53,7 @@ __all__ = [
     "name_key",
     "progress",
     "recipes_of",
+    "student",
     "unit_factor",
     "warn",
 ]

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from sersplat._core.kernels import student_quantile
 from sersplat.data.spectra import Floats
 
 Indices = NDArray[np.intp]
@@ -22,9 +23,7 @@ DETECTABLE, QUANTIFIABLE = 3.3, 10.0
 
 def student(freedom: float) -> float:
     """The 97.5 % point of Student's t."""
-    from scipy.special import stdtrit
-
-    return float(stdtrit(freedom, 0.975))
+    return student_quantile(0.975, freedom)
 
 
 def recipes_of(amounts: Floats) -> Indices:

@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from sersplat.builtin.models.unmix.fitter import Fitted, Fitter
-from sersplat.builtin.quantifiers.calibration.curves import REPEATABILITY, Z, student
-from sersplat.plugin import Floats, Mixtures
+from sersplat.builtin.quantifiers.calibration.curves import REPEATABILITY, Z
+from sersplat.plugin import Floats, Mixtures, student
 
 TINY = 1e-300
 EVEN_ODDS = 2.5  # standard errors

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sersplat.plugin import Bools, Floats
+from sersplat.plugin import Bools, Floats, student
 
 REPEATABILITY = 0.05  # expected of one spectrum's intensity; it weighs as much as two replicates
 TRANSFER = 0.02  # from a calibrant to a sample
@@ -15,11 +15,6 @@ COMPETITION = 0.5  # the error in the log of an amount, where substances compete
 SATURATES = 10.0  # the F ratio above which the saturating curve is preferred
 SPOTTY = 0.25  # a scatter that marks a SERS surface, whether or not the calibrants reach its saturation
 Z, ONE_SIDED = 1.96, 1.645
-
-
-def student(freedom: int) -> float:
-    """Student's 97.5 % point, to within 0.1 from 2 degrees of freedom up."""
-    return Z + 2.4 / freedom + 4.2 / freedom**2
 
 
 def equation(offset: float, slope: float, bend: float, competing: bool = False) -> str:

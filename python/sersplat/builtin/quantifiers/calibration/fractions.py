@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sersplat.builtin.quantifiers.calibration.curves import Estimates, Z, student
-from sersplat.plugin import Bools, Floats
+from sersplat.builtin.quantifiers.calibration.curves import Estimates, Z
+from sersplat.plugin import Bools, Floats, student
 
 EXPECTED_SCATTER = 0.05  # it weighs as much as two residuals
 POWERS = np.linspace(0.7, 1.3, 13)
