@@ -207,7 +207,7 @@ def table2(arguments):
     models = {
         "rs_mlp": ["linear", "rs_mlp"],
         "rs_mlp with the GAN": ["linear", "wgan_gp", "rs_mlp"],
-        "evidence_net": ["linear", {"name": "evidence_net", "mixtures": 0.8}, "two_stage"],
+        "evidence_net": ["two_stage"],
         "unmix": ["linear", "unmix"],
     }
     for seed in arguments.seeds:
@@ -217,7 +217,9 @@ def table2(arguments):
             for size, name in enumerate(("pure", "binary", "ternary", "quaternary", "quinary"), 1)
         }
         for label in arguments.models or [*models, "NNLS"]:
-            method = label != "NNLS" and train(arguments, library, models[label], {"linear": options}, seed)
+            method = label != "NNLS" and train(
+                arguments, library, models[label], {"linear": options} if "linear" in models[label] else {}, seed
+            )
             for name, test in tests.items():
                 if label == "evidence_net":
                     alone = method.model.predict(method.plan.model.view(test.spectra)).probability > 0.5

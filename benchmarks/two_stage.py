@@ -1,6 +1,6 @@
-"""The two-stage paper: its protocol on simulated pesticides, and what each part adds on measured mixtures.
+"""The two-stage paper: its protocol on simulated pesticides, and why its own recipe falls short there.
 
-python -m benchmarks.two_stage [simulated | measured] [--seeds N]
+python -m benchmarks.two_stage [simulated | gap] [--seeds N]
 """
 
 import argparse
@@ -10,24 +10,27 @@ import numpy as np
 
 import sersplat
 from benchmarks.common import table
-from benchmarks.tasks import known, references
 from sersplat import demo
+from sersplat.plugin import Evidence
 
 PAPER = Path(__file__).resolve().parents[1] / "configs" / "two-stage-paper.toml"
 REPLICATES, VALIDATION, TEST = (157, 215, 220), 50, 53
 CONDITIONS = {"noise": 0.02, "spot_variation": 0.08, "strengths": (5, 3, 1)}
 CLASSES = ["".join("ABC"[place] for place in members) for members in demo.CLASSES]
-SETS = ("nanoplastics", "catecholamines", "pesticides-spinach", "pesticides-single", "sugars-bright", "sugars-faint")
 UNTRAINED = {"evidence_net": {"steps": 0}}
 NNLS_CUT = 0.04
+GAP_CASES = {
+    "5 : 3 : 1": {},
+    "The same, a quarter of the noise": {"noise": 0.005},
+    "3 : 2 : 1": {"strengths": (3, 2, 1)},
+    "2 : 1.5 : 1": {"strengths": (2, 1.5, 1)},
+    "Equal": {"strengths": (1, 1, 1)},
+}
 
 
-def with_network(trained, library, plugins, **settings):
-    """Another method round a network that is already trained."""
-    options = {"evidence_net": dict(trained.model.options) | {"steps": 0}} | settings.pop("options", {})
-    method = sersplat.train(library, plugins, options=options, cache=False, **settings)
-    method.model.restore(trained.model.state())
-    return method
+def by_network(method, spectra):
+    """The model's own probabilities."""
+    return method.model.predict(method.plan.model.view(method.plan.conditioning(spectra))).probability
 
 
 def plain_nnls(library, spectra):
@@ -53,14 +56,13 @@ def simulated(seeds):
         validation = demo.samples(VALIDATION, seed + 1000, **CONDITIONS)
         default = sersplat.train(library, ["two_stage"], validation=validation, seed=seed)
         paper = sersplat.train(library, config=PAPER, validation=validation, seed=seed)
-        alone = with_network(default, library, ["evidence_net"], audit=False)
         untrained = sersplat.train(library, ["two_stage"], options=UNTRAINED, seed=seed, cache=False)
         # The paper names a pure sample by the network alone, having been told that it is pure.
-        likeliest = with_network(paper, library, ["evidence_net"], audit=False).analyze(test.spectra).probability
+        likeliest = by_network(paper, test.spectra)
         pure = (test.amounts > 0).sum(axis=1, keepdims=True) == 1
         calls = {
             "`two_stage`": default.analyze(test.spectra).present,
-            "Stage one alone": alone.analyze(test.spectra).present,
+            "Stage one alone": by_network(default, test.spectra) > 0.5,
             "`two_stage`, untrained network": untrained.analyze(test.spectra).present,
             "The paper's recipe, told which samples are pure": np.where(
                 pure, np.eye(3, dtype=bool)[likeliest.argmax(axis=1)], paper.analyze(test.spectra).present
@@ -85,35 +87,30 @@ def simulated(seeds):
     print(table(["True \\ called", *CLASSES, "none"], rows), end="\n\n")
 
 
-def measured():
-    figures = {}
-    for name in SETS:
-        library = references(f"{name}/library.csv")
-        samples = known(name).over(library.substances)
-        default = sersplat.train(library, ["two_stage"])
-        mixed = sersplat.train(library, ["two_stage"], options={"evidence_net": {"mixtures": 0.75}}, audit=False)
-        methods = {
-            "`--plugin two_stage`": default,
-            "Without the audit": with_network(default, library, ["two_stage"], audit=False),
-            "Untrained network": sersplat.train(library, ["two_stage"], options=UNTRAINED, audit=False, cache=False),
-            "Stage one alone": with_network(default, library, ["evidence_net"], audit=False),
-            "Trained on mixtures too": mixed,
-            "The same, stage one alone": with_network(mixed, library, ["evidence_net"], audit=False),
-            "The paper's recipe": sersplat.train(library, config=PAPER),
-        }
-        for label, method in methods.items():
-            right = (method.analyze(samples.spectra).present == (samples.amounts > 0)).all(axis=1)
-            figures.setdefault(label, []).append(f"{right.mean():.3f}")
-    print("Measured mixtures: share of samples whose set is exactly right, seed 0\n")
-    print(table(["Method", *SETS], [[label, *row] for label, row in figures.items()]))
+def gap(seeds):
+    """The paper's stage two after a faultless stage one: what is left is the decision's own doing."""
+    rows, options = [], {"evidence_resnet": {"steps": 0}}
+    for label, changes in GAP_CASES.items():
+        figures, conditions = [], CONDITIONS | changes
+        for seed in range(seeds):
+            library, test = demo.library(20, seed, **conditions), demo.samples(TEST, seed, **conditions)
+            mixed = (test.amounts > 0).sum(axis=1) > 1
+            spectra, truth = test.spectra[mixed], test.amounts[mixed] > 0
+            decision = sersplat.train(library, config=PAPER, options=options, cache=False).plan.decision
+            # Of a ternary mixture it proposes the two strongest.
+            evidence = Evidence(truth * np.array([0.9, 0.8, 0.7]))
+            right = (decision.plugin.decide(evidence, decision.view(spectra)).present == truth).all(axis=1)
+            figures.append([right.mean(), right[~truth.all(axis=1)].mean(), right[truth.all(axis=1)].mean()])
+        rows.append([label, *(f"{100 * figure:.1f} %" for figure in np.mean(figures, axis=0))])
+    print(table(["Strengths", "Mixtures right", "Pairs", "Ternaries"], rows), end="\n\n")
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("part", nargs="?", choices=["simulated", "measured"], help="by default both")
+    parser.add_argument("part", nargs="?", choices=["simulated", "gap"], help="by default both")
     parser.add_argument("--seeds", type=int, default=5)
     arguments = parser.parse_args()
-    if arguments.part != "measured":
+    if arguments.part in (None, "simulated"):
         simulated(arguments.seeds)
-    if arguments.part != "simulated":
-        measured()
+    if arguments.part in (None, "gap"):
+        gap(arguments.seeds)

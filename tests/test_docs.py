@@ -23,6 +23,7 @@ ELSEWHERE = {"cluster.md", "plugin-tutorial.md", "plugins.md"}
 SET_UP = ("python3 dev.py", "source .venv/", "pip install", "python -m benchmarks")
 # These never end by themselves. tests/watching and tests/app run them.
 ENDLESS = ("sersplat watch", "sersplat app")
+BRIEF = {"steps": 2, "scenes": 16, "tuning_steps": 2}
 BLOCK = re.compile(r'^```(\w*)(?: title="(.+?)")?\n(.*?)^```', re.DOTALL | re.MULTILINE)
 
 
@@ -55,8 +56,8 @@ def brief_training(monkeypatch):
     create = Installed.create
 
     def briefly(self, options=None):
-        trains = "steps" in self.load().Options.model_fields
-        return create(self, {**(options or {}), **({"steps": 2} if trains else {})})
+        brief = {key: value for key, value in BRIEF.items() if key in self.load().Options.model_fields}
+        return create(self, {**(options or {}), **brief})
 
     monkeypatch.setattr(Installed, "create", briefly)
 

@@ -9,8 +9,9 @@ from sersplat.plugin.registry import registry
 
 LIBRARY, SAMPLES = demo.library(6), demo.samples(1, blanks=4)
 TINY = {
-    "evidence_net": {"steps": 2, "batch": 4, "points": 128, "mixtures": 0.5},
-    "rs_mlp": {"steps": 2, "points": 64},
+    "evidence_net": {"steps": 2, "scenes": 16, "mixtures": 0.5},
+    "evidence_resnet": {"steps": 2, "batch": 4, "points": 128, "mixtures": 0.5},
+    "rs_mlp": {"steps": 2, "points": 64, "scenes": 16},
     "wgan_gp": {"steps": 1, "mixtures": 64, "batch": 4},
 }
 

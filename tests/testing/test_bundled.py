@@ -14,11 +14,13 @@ from sersplat.testing import check_plugin
 # `unsupported` reads nothing: it is there to name the export to use.
 BUNDLED = [p.entry.name for p in registry().installed if p.package == "sersplat" and p.entry.name != "unsupported"]
 BRIEFLY = {
-    "evidence_net": {"steps": 2, "points": 256, "batch": 8, "widths": [8, 8]},
-    "rs_mlp": {"steps": 2, "tuning_steps": 1, "points": 128, "batch": 8},
+    "evidence_net": {"steps": 2, "scenes": 16},
+    "rs_mlp_amounts": {"steps": 2, "tuning_steps": 1},
+    "evidence_resnet": {"steps": 2, "points": 256, "batch": 8, "widths": [8, 8]},
+    "rs_mlp": {"steps": 2, "scenes": 16, "points": 128, "batch": 8},
     "wgan_gp": {"steps": 1, "mixtures": 64, "batch": 4, "channels": 8},
 }
-UNTAUGHT = {"evidence_net": ["finds_pure_substances"], "rs_mlp": ["finds_pure_substances"]}
+UNTAUGHT = dict.fromkeys(("evidence_net", "evidence_resnet", "rs_mlp"), ("finds_pure_substances",))
 BYTES = {
     "wdf": {"a.wdf": made.wdf(made.counts(3))},
     "spc": {"a.spc": made.spc(made.counts(3))},

@@ -3,7 +3,7 @@
 import numpy as np
 
 from sersplat.builtin.simulators.stock import above_baseline, bridged, shared_range
-from sersplat.plugin import Library
+from sersplat.plugin import Chain, Library
 
 NARROWEST = 100  # cm⁻¹
 WEAKEST_BAND = 0.2
@@ -20,3 +20,14 @@ def fingerprint_range(library: Library, start: float, stop: float) -> tuple[floa
         if np.all(bands[:, inside].max(axis=1) >= WEAKEST_BAND * bands.max(axis=1)):
             return float(low), float(high)
     return float(shifts[0]), float(shifts[-1])
+
+
+def paper_preprocessing(start: float, stop: float, points: int = 2048, power: float = 1.5) -> Chain:
+    """The two-stage paper's section 3.3."""
+    return [
+        {"name": "resample", "start": start, "stop": stop, "points": points},
+        {"name": "savgol", "window": 5, "order": 2},
+        {"name": "modpoly", "poly_order": 5},
+        "minmax",
+        {"name": "power", "exponent": power},
+    ]

@@ -30,6 +30,7 @@ class Evidence:
         unexplained: (N,) fraction of the signal above noise that no reference explains.
         flags: Masks of shape (N,) for whole samples, or (N, K).
         notes: Further text columns of the result, of shape (N,) or (N, K).
+        calibrated: The probabilities already weigh a fit of mixtures, so that a decision should move them little.
     """
 
     probability: Floats
@@ -44,6 +45,7 @@ class Evidence:
     unexplained: Floats | None = None
     flags: dict[str, Bools] = field(default_factory=dict)
     notes: dict[str, NDArray[Any]] = field(default_factory=dict)
+    calibrated: bool = False
 
 
 @dataclass(frozen=True)

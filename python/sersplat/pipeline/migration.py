@@ -34,6 +34,8 @@ def _from_format_1(content: Content, tensors: Content) -> None:
     despike = {"name": DESPIKE, **bundled, "options": {}}
     notices = []
     for place, stage in stages.items():
+        if stage["package"] == "sersplat":
+            _networks_of_format_1(stage)
         if (stage["package"], stage["name"]) != ("sersplat", "unmix"):
             continue
         quantifier["options"] = {
@@ -62,6 +64,15 @@ def _unmix_options(options: Content) -> list[str]:
         for name, value in given.items()
         if value != UNMIX_PRIORS[name]
     ]
+
+
+def _networks_of_format_1(stage: Content) -> None:
+    """There was no matcher, and `evidence_net` named the paper's network."""
+    if stage["name"] == "evidence_net":
+        stage["name"] = "evidence_resnet"
+    elif stage["name"] == "rs_mlp":
+        del stage["options"]["tuning_steps"]
+        stage["options"]["scenes"] = 0
 
 
 def _recipe(content: Content) -> Content | None:

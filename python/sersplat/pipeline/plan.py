@@ -8,6 +8,7 @@ from importlib.util import find_spec
 from typing import Any
 
 from sersplat.data.library import Library
+from sersplat.data.mixtures import Mixtures
 from sersplat.errors import UsageError
 from sersplat.pipeline.chain import Preprocessing
 from sersplat.pipeline.conditioning import Conditioning
@@ -68,10 +69,12 @@ class Plan:
     unknowns: dict[Any, str] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, settings: Settings, library: Library) -> Plan:
+    def of(cls, settings: Settings, library: Library, standards: Mixtures | None = None) -> Plan:
         decision = settings.single("decision") or settings.choose(DEFAULT_DECISION)
         model = settings.single("model") or settings.choose(decision.plugin.model or DEFAULT_MODEL)
         quantifier = settings.single("quantifier")
+        if standards and not quantifier and DEFAULT_QUANTIFIER not in settings.options:
+            quantifier = (brought := model.plugin.quantifier(standards)) and settings.choose(brought)
         auditor = settings.audit and settings.choose(DEFAULT_MODEL if settings.audit is True else settings.audit)
         if auditor and auditor.installed.kind != "model":
             raise UsageError(f"the audit must be a model, and {auditor.name} is a {auditor.installed.kind}")

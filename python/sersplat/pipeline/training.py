@@ -60,7 +60,7 @@ def _trained(recipe: Recipe, device: str, cached: bool) -> Method:
     given = len(references.parts)
     references = _completed(references.map(acquisition.scaled), standards, recovered)
     library = Library(*recipe.library.parts, *references.parts[given:]).ordered(references.substances)
-    plan = Plan.of(settings, library)
+    plan = Plan.of(settings, library, standards)
     plan.check_used(settings)
     plan.use(device)
     plan = replace(plan, conditioning=replace(plan.conditioning, acquisition=acquisition))

@@ -92,6 +92,10 @@ class Model(Trainable, Protocol):
         """Explanations of what the model saw in each spectrum."""
         return []
 
+    def quantifier(self, standards: Mixtures) -> str | None:
+        """The quantifier to bring for these standards when the user names none."""
+        return None
+
     def decompose(self, spectra: Spectra, present: Bools) -> list[Fit]:
         """Each spectrum taken apart into the substances called, if the model can do that."""
         return []

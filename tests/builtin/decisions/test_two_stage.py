@@ -95,6 +95,13 @@ def test_sets_of_none_to_all_are_found_whatever_the_model_says(probability):
     assert np.array_equal(calls(fitted(), SAMPLES.spectra, probability).present, TRUTH)
 
 
+def test_a_calibrated_model_is_overruled_only_where_it_is_unsure():
+    for wrongness, expected in ((0.6, TRUTH), (0.9, ~TRUTH)):
+        evidence = Evidence(np.where(TRUTH, 1 - wrongness, wrongness), calibrated=True)
+        assert np.array_equal(fitted().decide(evidence, SAMPLES.spectra).present, expected)
+    assert set(fitted(smallest=1, largest=2).decide(evidence, SAMPLES.spectra).present.sum(axis=1)) == {1, 2}
+
+
 def test_scale_baseline_offset_gaps_and_a_shorter_axis_change_no_call():
     shifts, values = demo.SHIFTS, SAMPLES.spectra.intensities.copy()
     values[::2, 600:606] = np.nan
@@ -146,7 +153,9 @@ def test_it_works_with_the_default_model():
 
 def test_the_papers_config_answers_only_pairs_and_triples():
     config = Path(__file__).parents[3] / "configs" / "two-stage-paper.toml"
-    present = sersplat.analyze(SAMPLES.spectra, LIBRARY, config=config, options={"evidence_net": {"steps": 2}}).present
+    present = sersplat.analyze(
+        SAMPLES.spectra, LIBRARY, config=config, options={"evidence_resnet": {"steps": 2}}
+    ).present
     assert set(present.sum(axis=1)) == {2, 3}
 
 

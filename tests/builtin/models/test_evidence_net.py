@@ -1,149 +1,143 @@
+from itertools import combinations
+
 import numpy as np
 import pytest
 import torch
-from pybaselines import Baseline
-from scipy.signal import savgol_filter
-from scipy.special import log_expit, log_softmax
+from scipy.ndimage import gaussian_filter1d
 
 import sersplat
-from sersplat import Library, Spectra, demo
-from sersplat.builtin.models.evidence_net import training
-from sersplat.builtin.models.evidence_net.model import EvidenceNet
-from sersplat.builtin.models.evidence_net.network import Network
+from sersplat import Library, Spectra, demo, kernels
+from sersplat.builtin.networks.matching import subsets, training
+from sersplat.builtin.networks.matching.grid import band_passed
+from sersplat.errors import SersplatWarning
 
-SMALL = {"points": 512, "widths": (8, 16), "embedding": 32, "batch": 16, "steps": 3, "settling": 0}
-LIBRARY, PURE, SAMPLES = demo.library(6), demo.library(4, seed=1), demo.samples(2)
+LIBRARY, SAMPLES = demo.library(6), demo.samples(4, blanks=4)
+TINY = {"scenes": 32, "steps": 3, "batch": 8}
+AXIS = np.arange(400.0, 1000, 2)
 
 
-def trained(library=LIBRARY, options=None, **settings):
+def trained(library=LIBRARY, options=(), **settings):
     settings = {"audit": False, "cache": False, "device": "cpu"} | settings
-    return sersplat.train(library, ["evidence_net"], options={"evidence_net": SMALL | (options or {})}, **settings)
+    return sersplat.train(library, [{"name": "evidence_net", **TINY, **dict(options)}], **settings)
+
+
+def lorentzians(centres, heights=1.0):
+    return (np.asarray(heights)[..., None] / (1 + ((AXIS - np.asarray(centres)[..., None]) / 5) ** 2)).sum(axis=-2)
+
+
+def right(method, spectra, truth):
+    return (method.analyze(spectra).present == truth).all(axis=1).mean()
 
 
 @pytest.fixture(scope="module")
 def method():
-    return trained(options={"steps": 150, "learning_rate": 0.01})
+    return trained(options={"scenes": 1024, "steps": 150, "batch": 64})
 
 
-def test_the_preprocessing_is_the_papers():
-    spectrum, axis = SAMPLES.spectra[0], np.linspace(500, 1800, 2048)
-    smooth = savgol_filter(np.interp(axis, spectrum.shifts, spectrum.intensities[0]), 5, 2)
-    level = smooth - Baseline(axis).modpoly(smooth, poly_order=5)[0]
-    ours = sersplat.preprocess(spectrum, EvidenceNet().preprocessing(LIBRARY))
-    np.testing.assert_allclose(ours.intensities[0], ((level - level.min()) / np.ptp(level)) ** 1.5, atol=1e-6)
+def test_pure_spectra_teach_it_mixtures_and_blanks(method):
+    assert right(method, SAMPLES.spectra, SAMPLES.amounts > 0) > 0.9
 
 
-@pytest.mark.parametrize(
-    ("axis", "bands", "used"),
-    [
-        ((100, 3000), (900, 1500), (500, 1800)),
-        ((600, 1700), (900, 1500), (600, 1700)),
-        ((2000, 3200), (2250, 2900), (2000, 3200)),
-        ((100, 3000), (900, 2250), (100, 3000)),
-    ],
-)
-def test_the_range_follows_the_library_where_the_papers_would_lose_a_substance(axis, bands, used):
-    shifts = np.linspace(*axis, 1500)
-    library = Library(Spectra([np.exp(-(((shifts - band) / 10) ** 2)) for band in bands], shifts))
-    assert tuple(trained(library, {"steps": 0}).model.shifts[[0, -1]]) == pytest.approx(used)
+def test_gain_baseline_offset_gaps_and_a_shorter_axis_change_few_calls(method):
+    values = SAMPLES.spectra.intensities.copy()
+    values[::2, 600:606] = np.nan
+    changed = Spectra(1e-6 * (values + 3 * demo.SHIFTS)[:, 80:-30], demo.SHIFTS[80:-30] + 4)
+    assert right(method, changed, SAMPLES.amounts > 0) > 0.85
 
 
-def test_the_losses_are_those_of_the_paper_and_only_pure_spectra_have_a_class():
-    network = Network(EvidenceNet.Options(**SMALL | {"evidence_clip": 1}), 3).eval().requires_grad_(False)
-    spectra, present = torch.rand(4, 512), np.array([[1, 0, 0], [0, 0, 1], [1, 1, 0], [0, 0, 0]], dtype=np.float32)
-    evidence, embeddings = (values.numpy() for values in network(spectra))
-    cosines = embeddings @ (network.classes / network.classes.norm(dim=1, keepdim=True)).numpy().T
-    classification = -log_softmax(16 * (cosines - 0.35 * present), axis=1)[[0, 1], [0, 2]].mean()
-    components = -log_expit(np.where(present, evidence, -evidence)).mean()
-    excess = np.mean((evidence - evidence.clip(-1, 1)) ** 2)
-    losses = [float(loss) for loss in network.losses(spectra, torch.from_numpy(present)).values()]
-    assert losses == pytest.approx(
-        [classification + components + 0.01 * excess, classification, components, excess], 1e-4
+def test_it_finds_nothing_in_noise_foreign_bands_or_a_flat_line(method):
+    noise = np.random.default_rng(0).normal(size=(10, len(demo.SHIFTS)))
+    foreign = noise + sum(100 / (1 + ((demo.SHIFTS - at) / 8) ** 2) for at in (700, 1130, 1730))
+    spectra = Spectra(np.vstack([noise, foreign, 0 * noise[:1] + 5, np.nan * noise[:1]]), demo.SHIFTS)
+    assert (method.model.predict(spectra).probability < 0.5).all()
+
+
+def test_eighty_substances_whose_band_ratios_have_changed_need_the_training():
+    rng = np.random.default_rng(0)
+    centres, heights = rng.uniform(420, 980, (80, 6)), rng.uniform(0.2, 1, (80, 6))
+    library = Library(Spectra(lorentzians(centres, heights), AXIS))
+    held = rng.permuted(np.tile(np.arange(80), (60, 1)), axis=1)[:, :2]
+    values = lorentzians(centres[held], heights[held] * rng.lognormal(0, 0.5, (60, 2, 6))).sum(axis=1)
+    spectra, truth = Spectra(values + rng.normal(0, 0.02, values.shape), AXIS), np.eye(80)[held].any(axis=1)
+    untrained, taught = (
+        right(sersplat.train(library, ["two_stage"], options={"evidence_net": each}, audit=False), spectra, truth)
+        for each in ({"steps": 0}, {"scenes": 1024, "steps": 150, "batch": 48})
     )
+    assert taught > max(0.7, untrained + 0.1)
 
 
-def test_it_learns_pure_spectra_and_blanks(method):
-    assert np.array_equal(method.analyze(PURE.spectra).present, PURE.labels[:, None] == np.arange(3))
+def test_a_substance_is_found_in_either_of_its_forms():
+    rng = np.random.default_rng(0)
+    values = np.repeat(lorentzians([[500, 700, 900], [550, 620, 830], [450, 760, 950]]), 4, axis=0)
+    spectra = Spectra(values + rng.normal(0, 0.01, values.shape), AXIS, ["a"] * 8 + ["b"] * 4)
+    with pytest.warns(SersplatWarning, match="another form"):
+        method = trained(Library(spectra), {"scenes": 256, "steps": 80, "batch": 32})
+    assert right(method, spectra, np.repeat(np.eye(2, dtype=bool), (8, 4), axis=0)) == 1
 
 
-def test_gaps_and_a_shorter_axis_are_bridged_and_a_masked_spectrum_holds_nothing(method):
-    values = PURE.spectra.intensities[PURE.labels >= 0, 90:-100].copy()
-    values[:, 300:305], values[-1] = np.nan, np.nan
-    probability = method.analyze(Spectra(values, demo.SHIFTS[90:-100])).probability
-    assert list(probability[:-1].argmax(axis=1)) == list(PURE.labels[:11]) and not (probability[-1] > 0).any()
-
-
-@pytest.mark.parametrize(("options", "largest"), [({}, 1), ({"augment": False}, 1), ({"mixtures": 0.5}, 3)])
-def test_it_trains_on_mixtures_only_if_asked(monkeypatch, options, largest):
-    sizes, losses = [], Network.losses
-    monkeypatch.setattr(Network, "losses", lambda *args: sizes.append(args[2].sum(dim=1).max()) or losses(*args))
-    trained(options=options)
-    assert max(sizes) == largest
-
-
-def test_checkpoints_are_scored_on_the_users_mixtures_once_they_are_eligible(monkeypatch):
-    seen = []
-    monkeypatch.setattr(training, "STEPS_PER_POOL", 1)
-    monkeypatch.setattr(training, "validation_score", lambda _, present: seen.append(present) or 0.7)
-    history = trained(options={"settling": 2, "pure_accuracy": 0}, validation=SAMPLES).model.history
-    assert history["validation"] == [0, 0.7, 0.7] and np.array_equal(seen[0], SAMPLES.amounts > 0)
-    swapped = sersplat.Mixtures(PURE.spectra[[0, 0]], demo.SUBSTANCES, np.eye(3)[:2])
-    assert trained(validation=swapped).model.history["validation"] == [0, 0, 0]
-
-
-def test_training_is_seeded_and_resumes_exactly(monkeypatch, tmp_path):
-    monkeypatch.setenv("SERSPLAT_CACHE", str(tmp_path))
-    monkeypatch.setattr(training, "STEPS_PER_POOL", 2)
-    options, steps, descend = {"steps": 6}, [], training.descend
-    whole = trained(options=options, validation=SAMPLES).model
-
-    def interrupted(*arguments):
-        steps.append(descend(*arguments))
-        if len(steps) == 5:
-            raise KeyboardInterrupt
-
-    monkeypatch.setattr(training, "descend", interrupted)
-    with pytest.raises(KeyboardInterrupt):
-        trained(options=options, validation=SAMPLES, cache=True)
-    np.testing.assert_equal(
-        vars(trained(options=options, validation=SAMPLES, cache=True).model.state()), vars(whole.state())
-    )
-    assert len(steps) == 7
-    assert trained(options=options, validation=SAMPLES, seed=1).model.history != whole.history
-
-
-def test_one_spectrum_of_one_substance_is_library_enough():
-    method = trained(Library(LIBRARY.spectra[0]))
-    assert method.analyze(SAMPLES.spectra).probability.shape == (14, 1)
-    assert [curve.style for curve in method.overview()] == ["lines", "lines"]
+def test_the_explanation_shows_a_missing_band(method):
+    pure = demo.library(1, seed=3).replicates(1)
+    values = pure.intensities.copy()
+    gone = np.abs(demo.SHIFTS - 560) < 30
+    values[0, gone] = np.interp(demo.SHIFTS[gone], demo.SHIFTS[~gone], values[0, ~gone])
+    whole, lacking = (method.explain(each)[0].series["thiram"] for each in (pure, Spectra(values, demo.SHIFTS)))
+    band = np.abs(whole[0] - 560).argmin()
+    assert whole[0][band] == pytest.approx(560, abs=3)
+    assert whole[1][band] == pytest.approx(1, abs=0.15) and lacking[1][band] < 0.2
 
 
 def test_a_saved_method_answers_alike_in_any_company(method, tmp_path):
     method.save(tmp_path / "m.sersplat")
-    loaded = sersplat.Method.load(tmp_path / "m.sersplat", "cpu")
-    assert np.array_equal(
-        loaded.analyze(SAMPLES.spectra[5:8]).probability, method.analyze(SAMPLES.spectra).probability[5:8]
-    )
+    alone = sersplat.Method.load(tmp_path / "m.sersplat", "cpu").analyze(SAMPLES.spectra[5:8])
+    assert np.array_equal(alone.probability, method.analyze(SAMPLES.spectra).probability[5:8])
 
 
-def test_grad_cam_points_at_a_band_of_the_substance(method):
-    for substance, explanation in zip(demo.SUBSTANCES, method.explain(PURE.spectra[[0, 4, 8]]), strict=True):
-        shifts, weights = explanation.series[substance]
-        assert weights.min() >= 0 and weights.max() == pytest.approx(1)
-        assert min(abs(shifts[weights.argmax()] - band) for band in demo.BANDS[substance]) < 25
+def test_training_resumes_exactly_on_any_number_of_threads(monkeypatch, tmp_path):
+    monkeypatch.setenv("SERSPLAT_CACHE", str(tmp_path))
+    monkeypatch.setattr(training, "ROUND", 8)
+    settings, steps, descend = {"options": {"steps": 53}, "validation": SAMPLES}, [], training.descend
+    whole = trained(**settings).model
+
+    def interrupted(*arguments):
+        steps.append(descend(*arguments))
+        if len(steps) == 52:
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr(training, "descend", interrupted)
+    monkeypatch.setattr(kernels, "threads", lambda: 3)
+    with pytest.raises(KeyboardInterrupt):
+        trained(cache=True, **settings)
+    np.testing.assert_equal(vars(trained(cache=True, **settings).model.state()), vars(whole.state()))
+    assert len(steps) == 55 and len(whole.history["validation"]) == 2
 
 
-def test_the_map_keeps_replicates_together(method):
-    points = np.vstack([np.column_stack(xy) for xy in method.overview()[-1].series.values()])
-    nearest = np.linalg.norm(points[:, None] - points, axis=2).argsort(axis=1)[:, 1]
-    assert np.array_equal(nearest // 6, np.arange(18) // 6)
+@pytest.mark.parametrize(("substances", "length"), [(1, 20), (12, 3000)])
+def test_any_library_size_and_spectrum_length(substances, length):
+    spectra = Spectra(np.random.default_rng(0).random((substances, length)), np.linspace(200, 2000, length))
+    probability = trained(Library(spectra)).model.predict(spectra).probability
+    assert probability.shape == (substances, substances) and np.isfinite(probability).all()
+
+
+def test_one_sweep_solves_every_subset():
+    columns = np.random.default_rng(0).normal(size=(5, 30))
+    solved = subsets._swept(torch.tensor(columns @ columns.T)[None])[0].numpy()
+    for members in (list(each) for size in range(1, 5) for each in combinations(range(4), size)):
+        weights, error = np.linalg.lstsq(columns[members].T, columns[4])[:2]
+        np.testing.assert_allclose(solved[[*members, 4], sum(1 << k for k in members)], [*weights, *error], rtol=1e-6)
+
+
+def test_the_band_pass_is_a_difference_of_gaussians_that_leaves_nothing_of_a_slope():
+    values = np.random.default_rng(0).normal(size=(2, 500))
+    expected = gaussian_filter1d(values, 1.2) - gaussian_filter1d(values, 24)
+    np.testing.assert_allclose(band_passed(values)[:, 100:-100], expected[:, 100:-100], atol=2e-3)
+    np.testing.assert_allclose(band_passed(np.arange(500.0)[None]), 0, atol=0.05)
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="no CUDA device")
 @pytest.mark.parametrize(("first", "second"), [("cuda", "cpu"), ("cpu", "cuda")])
 def test_a_method_moves_between_devices(tmp_path, first, second):
-    method = trained(device=first)
+    method = trained(device=first, options={"steps": 20})
     method.save(tmp_path / "m.sersplat")
     moved = sersplat.Method.load(tmp_path / "m.sersplat", second)
-    assert moved.model.runner.device.type == second and moved.explain(SAMPLES.spectra[0])
+    assert moved.model.matcher.runner.device.type == second and moved.explain(SAMPLES.spectra[0])
     np.testing.assert_allclose(*(each.analyze(SAMPLES.spectra).probability for each in (method, moved)), atol=0.01)

@@ -8,29 +8,28 @@ import torch
 import sersplat
 from sersplat import Library, Spectra, demo
 from sersplat.builtin.models.rs_mlp import trainer
+from sersplat.builtin.models.rs_mlp.examples import fractions
 from sersplat.builtin.models.rs_mlp.grid import Grid
 from sersplat.builtin.models.rs_mlp.loss import losses
+from sersplat.builtin.models.rs_mlp.model import RsMlp
 from sersplat.builtin.models.rs_mlp.network import Answer
 from sersplat.builtin.models.rs_mlp.options import RsMlpOptions
 from sersplat.builtin.models.rs_mlp.peaks import key_peaks
 from sersplat.errors import InputError
 
 LIBRARY, SAMPLES = demo.library(8), demo.samples(4)
-TINY = {"steps": 2, "points": 64, "batch": 16, "tuning_steps": 2}
+UNITLESS = Library(LIBRARY.spectra.replace(metadata={"amount": LIBRARY.metadata["amount"]}))
+TINY = {"steps": 2, "points": 64, "batch": 16, "scenes": 32}
 
 
-def trained(library=LIBRARY, options=(), **more):
+def trained(library=UNITLESS, options=(), **more):
     settings = {"audit": False, "cache": False, "device": "cpu"} | more
     return sersplat.train(library, [{"name": "rs_mlp", **TINY, **dict(options)}], **settings)
 
 
-def without_amounts(library):
-    return Library(library.spectra.replace(metadata={}))
-
-
 @pytest.fixture(scope="module")
 def method():
-    return trained(options={"steps": 50, "head_start": 6, "points": 256, "batch": 32})
+    return trained(options={"steps": 50, "head_start": 6, "points": 256, "batch": 32, "scenes": 1024})
 
 
 def test_it_finds_the_sets_and_the_fractions(method):
@@ -42,7 +41,7 @@ def test_it_finds_the_sets_and_the_fractions(method):
 
 def test_intervals_cover_95_percent_of_fresh_mixtures(method):
     fresh = sersplat.simulate(LIBRARY, count=1000, seed=7)
-    evidence, truth = method.model.predict(fresh.spectra), trainer.fractions(fresh.amounts)
+    evidence, truth = method.model.predict(fresh.spectra), fractions(fresh.amounts)
     assert 0.92 < ((evidence.amount_low <= truth) & (truth <= evidence.amount_high))[truth > 0].mean() < 0.98
     assert np.median((evidence.amount_high - evidence.amount_low)[truth > 0]) < 0.25
 
@@ -84,27 +83,29 @@ def test_explanations_show_the_bands_of_what_was_found(method):
     assert {"amount", "trace", "uncertainty", "presence"} <= set(method.overview()[0].series)
 
 
-def test_amounts_are_withheld_unless_something_calibrates_them():
-    bare, presence = without_amounts(LIBRARY), replace(SAMPLES, amounts=1.0 * (SAMPLES.amounts > 0))
-    for standards, given in ((None, False), (presence, False), (SAMPLES, True)):
-        assert (trained(bare, standards=standards).model.predict(SAMPLES.spectra).amount is not None) == given
+def test_it_gives_fractions_only_where_nothing_has_a_unit():
+    bare = Library(LIBRARY.spectra.replace(metadata={}))
+    for library, given in ((bare, False), (LIBRARY, False), (UNITLESS, True)):
+        assert (trained(library).model.predict(SAMPLES.spectra).amount is not None) == given
 
 
-def test_standards_correct_a_response_that_the_references_get_wrong():
-    standards, test = (demo.samples(4, seed, strengths=(5, 3, 2.5)) for seed in (1, 2))
-    options = {"steps": 10, "head_start": 10, "points": 64, "batch": 32, "tuning_steps": 10}
-    errors = [
-        np.sqrt(np.mean((method.analyze(test.spectra).amount - test.amounts / demo.AMOUNT) ** 2))
-        for method in (trained(options=options), trained(options=options, standards=standards))
-    ]
-    assert errors[1] < 0.6 * errors[0]
+def test_varied_standards_bring_its_quantifier_and_others_the_default():
+    standards = replace(SAMPLES, unit="µM")
+    few = replace(standards, spectra=SAMPLES.spectra[:5], amounts=SAMPLES.amounts[:5])
+    assert RsMlp().quantifier(few) is None
+    options = {"rs_mlp": TINY, "rs_mlp_amounts": {"steps": 2, "tuning_steps": 1}}
+    method = sersplat.train(LIBRARY, ["rs_mlp"], options=options, standards=standards, audit=False, cache=False)
+    result = method.analyze(SAMPLES.spectra)
+    assert result.units == ["µM"] * 3 and result.quantifiers == ["rs_mlp_amounts"] * 3
 
 
 def test_a_strong_scatterer_is_found_at_a_tiny_fraction():
     spectra = LIBRARY.spectra
     amounts = np.where(LIBRARY.labels == 0, 1e-5, 1.0)
     library = Library(spectra.replace(metadata=spectra.metadata | {"amount": amounts}))
-    result = trained(library, {"steps": 10, "head_start": 15, "points": 128, "batch": 32}).analyze(SAMPLES.spectra)
+    result = trained(library, {"steps": 10, "head_start": 15, "points": 128, "batch": 32, "scenes": 0}).analyze(
+        SAMPLES.spectra
+    )
     assert (result.present[:, 0] == (SAMPLES.amounts[:, 0] > 0)).mean() > 0.9
 
 
@@ -125,7 +126,11 @@ def test_the_papers_config_builds_the_papers_network():
 
 def test_an_interrupted_run_resumes_exactly(monkeypatch, tmp_path):
     monkeypatch.setenv("SERSPLAT_CACHE", str(tmp_path))
-    settings, steps, descend = {"options": {"steps": 52, "head_start": 1}, "validation": SAMPLES}, [], trainer.descend
+    settings, steps, descend = (
+        {"options": {"steps": 52, "head_start": 1, "scenes": 0}, "validation": SAMPLES},
+        [],
+        trainer.descend,
+    )
     whole = trained(**settings).model
 
     def interrupted(*arguments, **named):
@@ -155,7 +160,7 @@ def test_a_narrow_band_keeps_its_area_wherever_it_falls_on_the_grid():
 def test_the_loss_is_the_papers_sum():
     truth, found = torch.tensor([[0.04, 0.96]]), torch.tensor([[0.14, 0.76]])
     answer = Answer(torch.zeros(1, 2), found, found, torch.full((1, 2), 0.5))
-    terms = losses(answer, truth, torch.ones(1, 1), RsMlpOptions(likelihood=False, caution=1))
+    terms = losses(answer, truth, RsMlpOptions(likelihood=False, caution=1))
     expected = {"amount": 0.025, "trace": 2 * 3 * 0.005, "uncertainty": 0.1 * 0.0775, "presence": 0.1 * np.log(2)}
     assert {name: term.item() for name, term in terms.items()} == pytest.approx(expected, rel=1e-5)
 
@@ -163,7 +168,7 @@ def test_the_loss_is_the_papers_sum():
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="no CUDA device")
 @pytest.mark.parametrize(("first", "second"), [("cuda", "cpu"), ("cpu", "cuda")])
 def test_a_method_moves_between_devices(first, second, tmp_path):
-    method = trained(device=first, standards=SAMPLES)
+    method = trained(device=first)
     method.save(tmp_path / "m.sersplat")
     moved = sersplat.Method.load(tmp_path / "m.sersplat", second)
     np.testing.assert_allclose(*(m.analyze(SAMPLES.spectra).probability for m in (method, moved)), atol=5e-3)

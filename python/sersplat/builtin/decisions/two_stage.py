@@ -7,8 +7,7 @@ from pydantic import Field, model_validator
 
 from sersplat._core.two_stage import decide
 from sersplat.builtin.decisions.prototypes import STRIDE, aligned, band_passed, even_axis, misfit_weights, unit_rows
-from sersplat.builtin.fingerprint import fingerprint_range
-from sersplat.builtin.models.evidence_net.model import paper_preprocessing
+from sersplat.builtin.fingerprint import fingerprint_range, paper_preprocessing
 from sersplat.builtin.simulators.stock import bridged
 from sersplat.plugin import (
     Calls,
@@ -25,6 +24,7 @@ from sersplat.plugin import (
 )
 
 SURE = 1e-15  # keeps the log odds of probabilities 0 and 1 finite
+FORCED = 0.01  # log odds of a call that the limits force: barely over even
 
 
 class TwoStageOptions(Options):
@@ -34,12 +34,13 @@ class TwoStageOptions(Options):
     gain: float = Field(0.008, gt=0, lt=1, description="Least relative fall in error that a substance must bring.")
     ratio: float = Field(0.05, gt=0, lt=1, description="Least part of the fitted weights that it must have.")
     crowding: float = Field(
-        0.5, ge=0, le=1, description="With K > 3 substances, `gain` grows as (K / 3) to this power."
+        0.5, ge=0, le=1, description="With K > 3 substances, `gain` grows and `sway` falls as (K / 3) to this power."
     )
     explained: float = Field(
         0.25, ge=0, lt=1, description="Least part of the signal, beyond the blank's, that an answer must explain."
     )
     trust: float = Field(0.2, ge=0, le=100, description="How much the model's log odds count in stage two.")
+    sway: float = Field(1, ge=0, le=100, description="Most that stage two may move a calibrated model's log odds.")
     revise: bool = Field(True, description="Let stage two drop and swap substances. The paper's only adds.")
     view: Literal["additive", "paper"] = Field(
         "additive", description="Fit band-passed, aligned spectra with a blank, or those of the paper's preprocessing."
@@ -54,6 +55,20 @@ class TwoStageOptions(Options):
         if self.largest is not None and self.smallest > self.largest:
             raise ValueError("`smallest` must not exceed `largest`")
         return self
+
+
+PAPER = TwoStageOptions(
+    view="paper",
+    smallest=2,
+    proposed=2,
+    gain=0.04,
+    ratio=0.08,
+    crowding=0,
+    explained=0,
+    trust=0,
+    revise=False,
+)
+"""The paper's rules, but with no limit on the size of a set."""
 
 
 class TwoStage(Decision):
@@ -109,14 +124,25 @@ class TwoStage(Decision):
         values = np.nan_to_num(values)
         probability = np.clip(np.nan_to_num(evidence.probability.astype(np.float64), nan=0.5), SURE, 1 - SURE)
         arrays = (self.prototypes, values, weights, np.log(probability / (1 - probability)))
+        # The more references there are, the more the best of them gains by chance.
+        crowded = max(1, count / 3) ** options.crowding
         rules = dict(options) | {
             "largest": min(options.largest or count, count),
             "proposed": min(options.proposed, count),
-            # The more references there are, the more the best of them gains by chance.
-            "gain": options.gain * max(1, count / 3) ** options.crowding,
+            "gain": options.gain * crowded,
         }
         prototypes, samples, weights, model_odds = (np.ascontiguousarray(array, np.float64) for array in arrays)
         odds = decide(prototypes, samples, weights, model_odds, rules)
+        if evidence.calibrated:
+            sway = options.sway / crowded
+            odds = _within(model_odds + (odds - model_odds).clip(-sway, sway), options)
         # `smallest` forces no call on a spectrum of which nothing was measured.
         probability = values.any(axis=1, keepdims=True) / (1 + np.exp(-odds))
         return Calls(probability > 0.5, probability)
+
+
+def _within(odds: Floats, options: TwoStageOptions) -> Floats:
+    """With only the likeliest called, and enough of them, where the size of a set is limited."""
+    ranks = (-odds).argsort(axis=1, kind="stable").argsort(axis=1)
+    odds = np.where(ranks < options.smallest, odds.clip(FORCED), odds)
+    return np.where(ranks < (options.largest or odds.shape[1]), odds, odds.clip(max=-FORCED))

@@ -1,4 +1,4 @@
-"""What the networks share. Every module here but `history` imports torch, so import them where they are used."""
+"""What the networks share. Nearly every module here imports torch, so import them where they are used."""
 
 from importlib.util import find_spec
 

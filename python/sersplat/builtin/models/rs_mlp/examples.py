@@ -1,4 +1,4 @@
-"""What the network learns from: simulated mixtures, some with foreign bands, and measured standards."""
+"""What the network learns from: simulated mixtures, some with foreign bands."""
 
 from __future__ import annotations
 

@@ -15,14 +15,16 @@ from sersplat.plugin import Explanation, Floats
 SHIFT = "Raman shift (cm⁻¹)"
 
 
-def explain(network: Network, grid: Grid, substances: list[str], inputs: Floats, names: list[str]) -> list[Explanation]:
-    """For each spectrum, where the attentions look, and the key peaks of the substances that the network finds."""
+def explain(
+    network: Network, grid: Grid, substances: list[str], inputs: Floats, names: list[str], fractions: Floats
+) -> list[Explanation]:
+    """For each spectrum, where the attentions look, and the key peaks of the substances whose fraction is not NaN."""
     found, segments, peaks = [], grid.shifts[::STRIDE], _peaks(network, grid, substances)
-    for name, spectrum in zip(names, inputs, strict=True):
+    for name, spectrum, fraction in zip(names, inputs, fractions, strict=True):
         with limited_threads(), torch.no_grad():
-            answer, weights = network.run(on_device(spectrum[None], network.peaks.device))
+            weights = network.run(on_device(spectrum[None], network.peaks.device))[1]
         position, intensity, matching = (each[0].mean(dim=0).cpu().numpy() for each in weights)
-        present = np.flatnonzero((answer.logit[0] > 0).cpu().numpy() & spectrum.any())
+        present = np.flatnonzero(~np.isnan(fraction))
         maps = {"position attention": position.mean(axis=0), "intensity attention": intensity.mean(axis=0)}
         maps |= {f"matching {substances[place]}": matching[place] for place in present}
         series = {label: (segments, values) for label, values in maps.items()}
@@ -30,7 +32,7 @@ def explain(network: Network, grid: Grid, substances: list[str], inputs: Floats,
         matched = {}
         for place in present:
             shifts, heights = peaks[substances[place]]
-            matched[substances[place]] = (shifts, heights * answer.fraction[0, place].item())
+            matched[substances[place]] = (shifts, heights * fraction[place])
         found.append(Explanation("Matched peaks", "sticks", SHIFT, "relative intensity × fraction", matched, name))
     return found
 

@@ -11,8 +11,8 @@ TRACE = 0.15
 LEAST_ERROR = 1e-4
 
 
-def losses(answer: Answer, truth: Tensor, quantified: Tensor, options: RsMlpOptions) -> dict[str, Tensor]:
-    """The weighted terms, whose sum is the loss. Rows where `quantified` (N, 1) is 0 teach presence only."""
+def losses(answer: Answer, truth: Tensor, options: RsMlpOptions) -> dict[str, Tensor]:
+    """The weighted terms, whose sum is the loss."""
     # The paper counts from 0.001, but a strong scatterer shows at a far smaller fraction of the amounts.
     present = (truth > 0).float()
     error = (answer.expected - truth).abs()
@@ -26,8 +26,7 @@ def losses(answer: Answer, truth: Tensor, quantified: Tensor, options: RsMlpOpti
     if options.likelihood:  # of a Laplace distribution, which is best where the uncertainty equals the mean error
         miss, scale = (answer.fraction.detach() - truth).abs(), answer.uncertainty + LEAST_ERROR
         terms["likelihood"] = 0.01 * present * (miss / scale + torch.log(scale / LEAST_ERROR))
-    share = quantified.mean().clamp(min=1e-6)
     # Simulated mixtures hold more substances, and fainter ones, than most samples: hence the caution.
     weight = present + (1 - present) * options.caution
     presence = 0.1 * functional.binary_cross_entropy_with_logits(answer.logit, present, weight)
-    return {name: (term * quantified).mean() / share for name, term in terms.items()} | {"presence": presence}
+    return {name: term.mean() for name, term in terms.items()} | {"presence": presence}

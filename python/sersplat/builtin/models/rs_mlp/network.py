@@ -62,10 +62,13 @@ class Network(nn.Module):
         if self.corrects:
             zero_weights(self.matching.out)
 
-    def forward(self, x: Tensor) -> Answer:
-        return self.run(x)[0]
+    def forward(self, x: Tensor, probability: Tensor | None = None) -> Answer:
+        """The fractions allow for `probability` (N, K), if that is given, in place of the network's own."""
+        return self.run(x, probability=probability)[0]
 
-    def run(self, x: Tensor, match: bool = True) -> tuple[Answer, tuple[Tensor, ...]]:
+    def run(
+        self, x: Tensor, match: bool = True, probability: Tensor | None = None
+    ) -> tuple[Answer, tuple[Tensor, ...]]:
         """Also the weights of the position, intensity and matching attentions. Without `match`, those are skipped."""
         if self.corrects:
             with torch.autocast(x.device.type, enabled=False):  # traces are below bfloat16's precision
@@ -86,7 +89,7 @@ class Network(nn.Module):
         uncertainty = (self.uncertainty(known.detach())[..., 0].float() * 2 - 3).sigmoid()
         if not self.corrects:
             return Answer(logit, amount[..., 0].sigmoid(), amount[..., 0].sigmoid(), uncertainty), weights
-        probability = logit.detach().sigmoid()
+        probability = logit.detach().sigmoid() if probability is None else probability
         with torch.autocast(x.device.type, enabled=False):
             fraction = self._correct(signals, error, amount, probability)
         return Answer(logit, fraction, fraction * probability, uncertainty), weights
@@ -123,6 +126,19 @@ class Network(nn.Module):
         likely = probability * amounts
         others = (likely.sum(dim=1, keepdim=True) - likely).relu()
         return amounts / (amounts + others + FLOOR**2)
+
+
+class Hinter(nn.Module):
+    """(N, K, H) for the matcher: the log odds, what the filters read, and how like the simulator's a spectrum is."""
+
+    def __init__(self, network: Network) -> None:
+        super().__init__()
+        self.network = network
+
+    def forward(self, x: Tensor) -> Tensor:
+        features = self.network.projection(x, self.network.peaks)[3][..., : Projection.features(0)]
+        logit = self.network(x).logit[..., None]
+        return torch.cat([(logit / 2).asinh(), logit.tanh(), features], dim=2)
 
 
 def _compressed(x: Tensor) -> Tensor:

@@ -26,7 +26,9 @@ class RsMlpOptions(Options):
     batch: int = Field(64, ge=2, le=4096, description="Spectra in a step.")
     learning_rate: float = Field(0.005, gt=0, description="AdamW's highest rate.")
     mixtures: int = Field(0, ge=0, le=200_000, description="Train on a fixed set of this size. 0 draws fresh ones.")
-    tuning_steps: int = Field(80, ge=1, description="Steps of fine-tuning, if measured standards are given.")
+    scenes: int = Field(
+        4096, ge=0, le=500_000, description="Spectra that train the matcher, which has the last word. 0 leaves it out."
+    )
 
     @model_validator(mode="after")
     def _heads_fit(self) -> Self:

@@ -1,17 +1,16 @@
-"""Training, fine-tuning on measured standards, and the calibration of intervals."""
+"""Training on the simulator's mixtures."""
 
 from __future__ import annotations
 
-import copy
 from collections.abc import Callable
 from functools import lru_cache
 
 import numpy as np
 import torch
 
-from sersplat.builtin.models.rs_mlp.examples import fractions, on_grid, simulated, with_foreign
+from sersplat.builtin.models.rs_mlp.examples import on_grid, simulated, with_foreign
 from sersplat.builtin.models.rs_mlp.grid import Grid
-from sersplat.builtin.models.rs_mlp.loss import LEAST_ERROR, losses
+from sersplat.builtin.models.rs_mlp.loss import losses
 from sersplat.builtin.models.rs_mlp.network import Network
 from sersplat.builtin.models.rs_mlp.options import RsMlpOptions
 from sersplat.builtin.models.rs_mlp.peaks import key_peaks
@@ -19,17 +18,14 @@ from sersplat.builtin.networks.history import History
 from sersplat.builtin.networks.inference import Runner
 from sersplat.builtin.networks.loop import cosine, descend, train
 from sersplat.builtin.networks.runtime import mixed_precision, on_device, seeded
-from sersplat.plugin import Floats, Mixtures, Spectra, Training
+from sersplat.plugin import Spectra, Training
 
 POOL = 4096  # mixtures drawn at a time
 KEPT_POOLS = 4
-HELD_OUT = 2160  # as many as the paper validates on
-FOLDS = 3
-COVERAGE = 0.95
-POOLS, FILTERS, CALIBRATION = 1, 2, 3  # streams of random numbers
+POOLS, FILTERS = 1, 2  # streams of random numbers
 
-Batch = tuple[torch.Tensor, torch.Tensor, torch.Tensor]
-"""Spectra, their fractions, and 1 for each whose fractions count."""
+Batch = tuple[torch.Tensor, torch.Tensor]
+"""Spectra and their fractions."""
 Batches = Callable[[int, np.random.Generator], Batch]
 
 
@@ -71,58 +67,18 @@ class Trainer:
         rate = options.learning_rate / (2 if histories else 1)
         return histories | {"rs_mlp": self._run("rs_mlp", network, self._fresh, options.steps, rate)}
 
-    def simulated_misses(self, network: Network) -> Floats:
-        """Errors over uncertainties on fresh mixtures."""
-        rng = self._random(CALIBRATION, 0)
-        values, amounts = simulated(self.training, self.grid, min(HELD_OUT, self.size), rng)
-        return _misses(network, self.grid.standardise(values), fractions(amounts))
-
-    def tune(self, network: Network, standards: Mixtures) -> tuple[History, Floats]:
-        """Fine-tune on the standards. Also returns their errors over uncertainties, each blend held out in turn."""
-        values, amounts = on_grid(standards, self.training, self.grid)
-        spectra, truth = self.grid.standardise(values), fractions(amounts)
-        quantified = quantifies(standards)
-        blends = np.unique(truth.round(6), axis=0, return_inverse=True)[1].ravel()
-        misses: list[Floats] = [np.zeros(0)]
-        for fold in range(min(FOLDS, blends.max() + 1) if quantified else 0):
-            trial, held = copy.deepcopy(network), blends % FOLDS == fold
-            self._tune(f"rs_mlp fold {fold + 1}", trial, spectra[~held], truth[~held], quantified)
-            misses.append(_misses(trial, spectra[held], truth[held]))
-        return self._tune("rs_mlp on standards", network, spectra, truth, quantified), np.concatenate(misses)
-
-    def _tune(self, name: str, network: Network, spectra: Floats, truth: Floats, quantified: bool) -> History:
-        measured = on_device(spectra, self.device), on_device(truth, self.device)
-        half = self.options.batch // 2
-
-        def batches(number: int, rng: np.random.Generator) -> Batch:
-            # Simulated mixtures go on teaching presence, since standards seldom show every substance absent.
-            x, y, weights = self._reused(number, rng)
-            rows = torch.from_numpy(rng.integers(len(spectra), size=half))
-            weights = torch.cat([weights[:half] * quantified, weights[half:] * (not quantified)])
-            return torch.cat([measured[0][rows], x[half:]]), torch.cat([measured[1][rows], y[half:]]), weights
-
-        return self._run(name, network, batches, self.options.tuning_steps, self.options.learning_rate / 10, 100)
-
     def _run(
-        self,
-        name: str,
-        network: Network,
-        batches: Batches,
-        steps: int,
-        rate: float,
-        haste: float = 0.1,
-        match: bool = True,
+        self, name: str, network: Network, batches: Batches, steps: int, rate: float, match: bool = True
     ) -> History:
-        """`haste` is the factor on the rate for the substances' responses, which standards may move far."""
         others = [parameter for parameter in network.parameters() if parameter is not network.log_response]
         optimiser = torch.optim.AdamW(others, rate, betas=(0.9, 0.98), fused=True)
-        optimiser.add_param_group({"params": [network.log_response], "lr": rate * haste, "weight_decay": 0.0})
+        optimiser.add_param_group({"params": [network.log_response], "lr": rate / 10, "weight_decay": 0.0})
 
         def step(number: int, rng: np.random.Generator) -> dict[str, torch.Tensor]:
-            x, truth, quantified = batches(number, rng)
+            x, truth = batches(number, rng)
             with mixed_precision(self.device):
                 answer = network.run(x, match)[0]
-            terms = losses(answer, truth, quantified, self.options)
+            terms = losses(answer, truth, self.options)
             descend(optimiser, torch.stack(list(terms.values())).sum(), clip=0.2)
             return terms
 
@@ -146,13 +102,13 @@ class Trainer:
             return self._reused(number, rng)
         which, place = divmod(number, self.size // self.options.batch)
         spectra, truth = (part.split(self.options.batch)[place] for part in self.pool(which))
-        return spectra, truth, truth.new_ones(len(truth), 1)
+        return spectra, truth
 
     def _reused(self, _: int, rng: np.random.Generator) -> Batch:
         """Mixtures from the first few pools, for steps that cost less than simulating would."""
         spectra, truth = self.pool(0 if self.options.mixtures else int(rng.integers(KEPT_POOLS)))
         rows = torch.from_numpy(rng.integers(self.size, size=self.options.batch))
-        return spectra[rows], truth[rows], truth.new_ones(len(rows), 1)
+        return spectra[rows], truth[rows]
 
     def _pool(self, number: int) -> tuple[torch.Tensor, torch.Tensor]:
         rng = self._random(POOLS, number)
@@ -162,21 +118,3 @@ class Trainer:
 
     def _random(self, stream: int, number: int) -> np.random.Generator:
         return np.random.default_rng([self.training.seed, stream, number, 1])
-
-
-def quantifies(standards: Mixtures) -> bool:
-    """Whether they calibrate fractions: two mixed blends or more, and not just 1 and 0 for present and absent."""
-    mixed = standards.amounts[np.count_nonzero(standards.amounts, axis=1) > 1]
-    return len(np.unique(fractions(mixed).round(6), axis=0)) > 1 and not np.isin(mixed, (0, 1)).all()
-
-
-def reach(misses: Floats) -> float:
-    """How many uncertainties cover 95 % of errors; the split-conformal quantile."""
-    if not len(misses):
-        return 1 / LEAST_ERROR  # anything from 0 to 1
-    return float(np.quantile(misses, min(1, COVERAGE * (1 + 1 / len(misses))), method="higher"))
-
-
-def _misses(network: Network, spectra: Floats, truth: Floats) -> Floats:
-    _, fraction, _, uncertainty = Runner(network)(spectra)
-    return (np.abs(fraction - truth) / (uncertainty + LEAST_ERROR))[truth > 0]

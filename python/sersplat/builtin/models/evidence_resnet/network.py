@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from sersplat.builtin.models.evidence_net.options import EvidenceNetOptions
+from sersplat.builtin.models.evidence_resnet.options import EvidenceResnetOptions
 from sersplat.builtin.networks.layers import Conv
 
 STEM_KERNEL, STEM_STRIDE, KERNEL = 15, 8, 5
@@ -26,7 +26,7 @@ class Residual(nn.Module):
 
 
 class Network(nn.Module):
-    def __init__(self, options: EvidenceNetOptions, substances: int) -> None:
+    def __init__(self, options: EvidenceResnetOptions, substances: int) -> None:
         super().__init__()
         widths, self.options = options.widths, options
         self.encoder = nn.Sequential(

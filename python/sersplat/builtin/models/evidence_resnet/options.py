@@ -1,4 +1,4 @@
-"""The options of `evidence_net`. Where the paper gives a value and ours differs, the help says so."""
+"""The options of `evidence_resnet`. Where the paper gives a value and ours differs, the help says so."""
 
 from typing import Annotated, Literal, Self
 
@@ -7,7 +7,7 @@ from pydantic import Field, model_validator
 from sersplat.plugin import Options
 
 
-class EvidenceNetOptions(Options):
+class EvidenceResnetOptions(Options):
     start: float = Field(500, description="Lowest shift used, in cm⁻¹, if that suits the library.")
     stop: float = Field(1800, description="Highest shift used, likewise.")
     points: int = Field(2048, ge=64, le=16384, description="Points that each spectrum is resampled to.")

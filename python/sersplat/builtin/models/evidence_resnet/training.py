@@ -6,12 +6,13 @@ from functools import lru_cache
 import numpy as np
 import torch
 
-from sersplat.builtin.models.evidence_net.network import Network
+from sersplat.builtin.decisions.two_stage import PAPER, TwoStage
+from sersplat.builtin.models.evidence_resnet.network import Network
 from sersplat.builtin.networks.history import History
 from sersplat.builtin.networks.loop import cosine, descend, train
 from sersplat.builtin.networks.runtime import mixed_precision, on_device
 from sersplat.builtin.simulators.linear import Linear
-from sersplat.plugin import Bools, Floats, Mixtures, Spectra, Training
+from sersplat.plugin import Evidence, Floats, Mixtures, Spectra, Training
 
 STEPS_PER_POOL = 50
 USES = 3  # how often a simulated spectrum is seen, on average; simulating costs about as much as learning
@@ -52,22 +53,26 @@ def fit(network: Network, training: Training, inputs: Callable[[Spectra], Floats
         return losses
 
     rng = np.random.default_rng([training.seed, 2])
-    held_out, truth = examples(training.validation or training.simulator().simulate(VALIDATION_MIXTURES, rng))
+    validation = training.validation or training.simulator().simulate(VALIDATION_MIXTURES, rng)
+    held_out, seen, truth = examples(validation)[0], training.view(validation.spectra), validation.amounts > 0
+    sizes, decision = truth.sum(axis=1), TwoStage(PAPER)
+    decision.fit(training)
 
     def score() -> float:
         """0 for a checkpoint that may not be chosen. If none may, the last one stands."""
         if steps_done < options.settling:
             return 0.0
         embeddings = torch.cat([network(batch)[1] for batch in held_out.split(options.batch)])
-        right = truth.gather(1, network.classify(embeddings).argmax(dim=1, keepdim=True))[truth.sum(dim=1) == 1]
-        if len(right) and right.mean() < options.pure_accuracy:
+        named = truth[np.arange(len(truth)), network.classify(embeddings).argmax(dim=1).cpu().numpy()][sizes == 1]
+        if len(named) and named.mean() < options.pure_accuracy:
             return 0.0
-        return validation_score(network.evidence(embeddings).cpu().numpy(), truth.cpu().numpy() > 0)
+        calls = decision.decide(Evidence(network.evidence(embeddings).sigmoid().cpu().numpy()), seen)
+        return float(named.sum() + (calls.present == truth)[sizes > 1].all(axis=1).sum()) / len(truth)
 
     rate = options.learning_rate
     optimiser = torch.optim.AdamW(network.parameters(), rate, weight_decay=options.weight_decay, fused=True)
     return train(
-        "evidence_net",
+        "evidence_resnet",
         network,
         {"network": optimiser},
         step,
@@ -78,13 +83,6 @@ def fit(network: Network, training: Training, inputs: Callable[[Spectra], Floats
         score=score,
         every=STEPS_PER_POOL,
     )
-
-
-def validation_score(evidence: Floats, present: Bools) -> float:
-    """The share of spectra whose likeliest set is right: the mean of that over all sets, and over those of its size."""
-    exact = ((evidence > 0) == present).all(axis=1)
-    ranked = np.where(present, evidence, np.inf).min(axis=1) > np.where(present, -np.inf, evidence).max(axis=1)
-    return float(exact.mean() + ranked.mean()) / 2
 
 
 def _augmented(training: Training) -> Callable[[int, np.random.Generator], Mixtures]:

@@ -1,4 +1,4 @@
-"""The plugin `evidence_net`."""
+"""The plugin `evidence_resnet`."""
 
 from __future__ import annotations
 
@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from sersplat.builtin.fingerprint import fingerprint_range
-from sersplat.builtin.models.evidence_net.options import EvidenceNetOptions
+from sersplat.builtin.fingerprint import fingerprint_range, paper_preprocessing
+from sersplat.builtin.models.evidence_resnet.options import EvidenceResnetOptions
 from sersplat.builtin.networks.history import History, training_curves
 from sersplat.plugin import Chain, Evidence, Explanation, Floats, Library, Model, Spectra, State, Training
 
 if TYPE_CHECKING:
-    from sersplat.builtin.models.evidence_net.network import Network
+    from sersplat.builtin.models.evidence_resnet.network import Network
     from sersplat.builtin.networks.inference import Runner
 
 MAPPED_REPLICATES, MAPPED_SPECTRA = 50, 1500
@@ -20,26 +20,15 @@ EXPLAINED_SUBSTANCES = 3
 BATCH = 128
 
 
-def paper_preprocessing(start: float, stop: float, points: int = 2048, power: float = 1.5) -> Chain:
-    """The paper's section 3.3."""
-    return [
-        {"name": "resample", "start": start, "stop": stop, "points": points},
-        {"name": "savgol", "window": 5, "order": 2},
-        {"name": "modpoly", "poly_order": 5},
-        "minmax",
-        {"name": "power", "exponent": power},
-    ]
-
-
-class EvidenceNet(Model):
+class EvidenceResnet(Model):
     """A residual network that learns each substance from pure spectra alone (the two-stage paper).
 
     Having seen no mixture, it is sure of the strongest substance and tends to miss the others. Use it with the
-    decision `two_stage`, or train it on simulated mixtures too.
+    decision `two_stage`, or prefer `evidence_net`.
     """
 
-    Options = EvidenceNetOptions
-    options: EvidenceNetOptions
+    Options = EvidenceResnetOptions
+    options: EvidenceResnetOptions
     slow = True
 
     substances: list[str]
@@ -56,7 +45,7 @@ class EvidenceNet(Model):
         return paper_preprocessing(start, stop, options.points, options.power)
 
     def fit(self, training: Training) -> None:
-        from sersplat.builtin.models.evidence_net.training import fit
+        from sersplat.builtin.models.evidence_resnet.training import fit
         from sersplat.builtin.networks.inference import Runner
 
         options, references = self.options, training.references
@@ -122,16 +111,18 @@ class EvidenceNet(Model):
         """The training curves, and a t-SNE map of the references' embeddings if they are more than three."""
         from sklearn.manifold import TSNE
 
-        found, count = training_curves("evidence_net", self.history), len(self.labels)
+        found, count = training_curves("evidence_resnet", self.history), len(self.labels)
         if count > 3 and np.ptp(self.embeddings, axis=0).any():
             x, y = TSNE(perplexity=min(30, (count - 1) / 3), random_state=0).fit_transform(self.embeddings).T
             members = {self.substances[place]: self.labels == place for place in np.unique(self.labels)}
             series = {name: (x[rows], y[rows]) for name, rows in members.items()}
-            found.append(Explanation("evidence_net: t-SNE of the references", "points", "t-SNE 1", "t-SNE 2", series))
+            found.append(
+                Explanation("evidence_resnet: t-SNE of the references", "points", "t-SNE 1", "t-SNE 2", series)
+            )
         return found
 
     def _build(self, seed: int) -> None:
-        from sersplat.builtin.models.evidence_net.network import Network
+        from sersplat.builtin.models.evidence_resnet.network import Network
         from sersplat.builtin.networks.runtime import choose_device, seeded
 
         device = choose_device(self.device)
