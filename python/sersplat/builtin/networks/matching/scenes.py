@@ -63,7 +63,7 @@ def scenes(
     held, starts = np.unique(rows, return_index=True)
     spectra[held] = np.add.reduceat(parts, starts) if len(rows) else 0
 
-    empty = ~strengths.any(axis=1)
+    empty = strengths.max(axis=1) == 0
     strange = np.flatnonzero(rng.random(count) < np.where(empty, 0.7, FOREIGN))
     size = np.where(empty[strange], 1, _log_uniform(0.05, 1, len(strange), rng))
     spectra[strange] += size[:, None] * _foreign(signals, ~np.isin(labels, listed), len(strange), rng)
@@ -159,7 +159,7 @@ def _made_up(count: int, points: int, rng: np.random.Generator) -> Floats:
 
 def _measured(spectra: Floats, elsewhere: Bools, noise: Floats, rng: np.random.Generator) -> tuple[Floats, Floats]:
     """Through an instrument: its resolution, sensitivity, axis, noise and range."""
-    count, points = spectra.shape
+    count, points = len(spectra), spectra.shape[1]
     along = np.linspace(-1, 1, points, dtype=np.float32)
     blur = rng.random(count) ** 2 * np.where(elsewhere, 3, 0.7)
     spectra = _blurred(spectra * np.exp(_column(rng.normal(0, np.where(elsewhere, 0.4, 0.05))) * along), blur)
@@ -183,7 +183,7 @@ def _blurred(spectra: Floats, widths: Floats) -> Floats:
 
 
 def _moved(spectra: Floats, offsets: Floats) -> Floats:
-    count, points = spectra.shape
+    count, points = len(spectra), spectra.shape[1]
     places = np.clip(np.arange(points, dtype=np.float32) - offsets, 0, points - 1.001)
     whole = np.floor(places)
     below = whole.astype(np.intp) + points * np.arange(count)[:, None]
