@@ -97,6 +97,16 @@ def test_the_residual_shows_a_minor_unknown(index, tmp_path):
         sersplat.search(samples, index, residual_of=_saved(library(), tmp_path / "k.csv")).save(tmp_path / "k.csv")
 
 
+def test_a_component_that_a_method_has_learnt_is_left_in_the_residual(index):
+    amounts = np.zeros((60, 8))
+    amounts[:, [0, 1, 7]] = np.random.default_rng(0).uniform(0.2, 1, (60, 3))
+    amounts[::2, 7] = 0
+    method = sersplat.train(library(), samples=mixed(amounts))
+    assert "unknown 1" in method.substances
+    hits = sersplat.search(mixed(amounts[1]), index, residual_of=method)
+    assert (hits.substance[0, 0], hits.taken_out[0], hits.flags["explained"][0]) == ("s7", "s0; s1", False)
+
+
 def _saved(references, path):
     references.spectra.to_frame().rename(columns={"sample": "substance"}).to_csv(path, index=False)
     return path
