@@ -230,3 +230,70 @@ def test_any_model_can_have_the_quantifiers_amounts_and_the_result_says_whose_th
         table = sersplat.analyze(mixed([[0.5, 0.5, 0, 0]]), library(amount=1.0), ["guess", *plugins]).to_frame()
     np.testing.assert_allclose(table["amount"], amount, atol=0.02)
     assert table["quantifier"].tolist() == [by] * 2
+
+
+def rmse(result, truth):
+    return np.sqrt(np.mean((result.amount - truth) ** 2))
+
+
+def test_competition_for_a_surface_is_learnt_from_mixed_standards():
+    def langmuir(amounts):
+        covers = amounts * [4, 1, 0.5]
+        return covers / (1 + covers.sum(axis=1, keepdims=True))
+
+    amounts, truth = compositions(25, 3, seed=5), compositions(60, 3)
+    standards = known(amounts, scattered(langmuir(amounts), 0.005), "µM")
+    result = sersplat.analyze(mixed(langmuir(truth), noise=0.002), library(3), standards=standards)
+    assert rmse(result, truth) < 0.03
+
+
+def test_regression_copes_with_a_matrix_that_looks_like_the_substance():
+    def measured(count, seed):
+        rng = np.random.default_rng(seed)
+        amounts, matrix = rng.uniform(0, 1, (count, 1)), rng.uniform(0, 2, (count, 1))
+        spectra = mixed(amounts, seed=seed)
+        alike = pure(0, heights=np.arange(10) % 2) + pure(7)
+        return Mixtures(changed(spectra, spectra.intensities + matrix * alike), ["s0"], amounts, "g")
+
+    samples = measured(50, 1)
+    result = sersplat.train(library(1), standards=measured(20, 2)).analyze(samples.spectra)
+    assert rmse(result, samples.amounts) < 0.02
+
+
+def test_dilutions_of_one_stock_do_not_teach_that_its_substances_come_together():
+    amounts = np.outer(np.linspace(0.1, 1, 12), [1, 0.5, 0.8])
+    method = sersplat.train(library(3), standards=known(amounts, scattered(amounts, 0.02), "g"))
+    truth = np.array([[0.8, 0, 0], [0, 0.4, 0.2]])
+    np.testing.assert_allclose(method.analyze(mixed(truth)).amount, truth, atol=0.04)
+
+
+def test_a_sample_unlike_the_standards_is_flagged():
+    amounts = compositions(20, 3, seed=5)
+    method = sersplat.train(library(3), standards=known(amounts, scattered(amounts, 0.02), "g"))
+    result = method.analyze(mixed([[0.5, 0.5, 0, 0], [0.5, 0.5, 0, 0.5]]))
+    assert result.flags["unlike_standards"].tolist() == [False, True]
+
+
+def test_a_calibration_no_better_than_the_mean_gives_no_amounts():
+    amounts = compositions(20, 2, seed=5)
+    shuffled = np.column_stack([amounts[:, 0], amounts[::-1, 1]])
+    with pytest.warns(SersplatWarning, match="s1 gets no amounts: its calibration does no better"):
+        result = sersplat.analyze(mixed([[0.5, 0.5]]), library(2), standards=known(amounts, shuffled, "g"))
+    np.testing.assert_allclose(result.amount, [[0.5, np.nan]], atol=0.02)
+
+
+def test_the_bound_of_a_substance_that_a_surface_may_hide_says_so():
+    spotty = series([1, 2, 4, 8], lambda amount: amount / 8, spread=0.5)
+    method = sersplat.train(Library(*spotty.parts, library(3).spectra[1:]))
+    result = method.analyze(mixed([[0, 1, 0]]))
+    steady = sersplat.analyze(
+        mixed([[0, 1, 0]]), Library(*series([1, 2, 4, 8], lambda a: a / 8).parts, library(3).spectra[1:])
+    )
+    assert result.flags["competition"][0, 0] and not steady.flags["competition"][0, 0]
+    assert result.amount_high[0, 0] > 3 * steady.amount_high[0, 0]
+
+
+def test_hundreds_of_standards_take_the_short_way_and_lose_nothing():
+    amounts, truth = compositions(320, 2, seed=5), compositions(50, 2)
+    method = sersplat.train(library(2), standards=known(amounts, scattered(amounts, 0.02), "g"))
+    assert rmse(method.analyze(mixed(truth)), truth) < 0.005

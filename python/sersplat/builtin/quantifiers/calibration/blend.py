@@ -24,9 +24,11 @@ APPROACHES: tuple[Approach, ...] = get_args(Approach)
 PRIOR = np.array([1.0, 0, 0, 0])
 """Log odds. Curves hold best away from the standards, so they win a tie."""
 SHAPE_PRIOR = {"proportional": 2.0, "line": 1.0}
-POWERS = (0.9, 0.8)
+POWERS = (0.9, 0.8, 0.7)
 SHORTLIST = 110
 """With more standards, a sample of this size says which forms are worth fitting to all."""
+MANY = 300
+"""From so many standards on, five folds and each approach's leading form do as well as ten and a blend of forms."""
 LEAST_FOR_REGRESSION = 5  # recipes
 LEAST_SPREAD = 0.05  # of a substance's amounts, relative; with less they are one level
 LEAST_FREEDOM = 0.1  # the spread, in standard deviations, that the amounts must have in every direction
@@ -112,6 +114,10 @@ class Problem:
     def among(self, trial: Trial) -> dict[Form, Columns]:
         """All the curves, and the regressions that did best in another trial."""
         best = {form: columns for form, columns, _ in trial.winners(spare=True)}
+        if len(self.amounts) >= MANY:
+            led = trial.leading()
+            best = {form: np.array([column for (_, column), f in sorted(led.items()) if f == form]) for form in best}
+            best = {form: columns for form, columns in best.items() if len(columns)}
         entries = self.entries()
         return {f: best[f] if _family(f) else columns for f, columns in entries.items() if f in best or not _family(f)}
 
@@ -161,11 +167,11 @@ class Trial:
     sizes: Floats
 
     @classmethod
-    def of(cls, problem: Problem, entries: dict[Form, Columns] | None = None) -> Trial:
+    def of(cls, problem: Problem, entries: dict[Form, Columns] | None = None, quick: bool = False) -> Trial:
         amounts, count = problem.amounts, problem.amounts.shape[1]
         entries = _shortlist(problem) if entries is None else entries
         sizes = amounts.mean(axis=0) + 1e-100
-        targets, folds = problem.targets(sizes), folds_of(amounts, 10 if len(amounts) < 300 else 5)
+        targets, folds = problem.targets(sizes), folds_of(amounts, 5 if quick or len(amounts) >= MANY else 10)
         held = _held_out(problem, targets, folds, entries)
         recipes = recipes_of(amounts).max() + 1
         care = _care(targets, held)
@@ -203,16 +209,20 @@ class Trial:
             if (kept := wanted[columns] & weights.any(axis=0)).any():
                 yield form, columns[kept], weights[:, kept]
 
-    def leaders(self) -> list[list[Form | None]]:
-        """(approaches, K): the form with the greatest weight. For competition, that of the shares."""
-        count = len(self.sizes)
+    def leading(self) -> dict[tuple[int, int], Form]:
+        """For each approach and target, the form with the greatest weight."""
         best: dict[tuple[int, int], tuple[float, Form]] = {}
         for form, (columns, weights) in self.rivals.items():
             for column, weight in zip(columns.tolist(), weights.sum(axis=0), strict=True):
-                key = (_family(form), column) if column < count else (3, column - count)
+                key = _family(form) if column < len(self.sizes) else 3, column
                 if weight > best.get(key, (0,))[0]:
                     best[key] = weight, form
-        return [[best.get((approach, k), (0, None))[1] for k in range(count)] for approach in range(len(APPROACHES))]
+        return {key: form for key, (_, form) in best.items()}
+
+    def leaders(self) -> list[list[Form | None]]:
+        """(approaches, K) of those. For competition, that of the shares."""
+        led, count = self.leading(), len(self.sizes)
+        return [[led.get((approach, k + count * (approach == 3))) for k in range(count)] for approach in range(4)]
 
     def leading_curves(self) -> list[ResponseForm | None]:
         count = len(self.sizes)
@@ -239,7 +249,7 @@ def _shortlist(problem: Problem) -> dict[Form, Columns]:
     order = np.lexsort([problem.seen.cells.sum(axis=1), *problem.amounts.T[::-1]])
     some = problem[order[np.linspace(0, len(order) - 1, SHORTLIST).astype(int)]]
     regressions: dict[Form, Columns] = {form: columns for form, columns in entries.items() if _family(form)}
-    return problem.among(Trial.of(some, regressions)) if regressions else entries
+    return problem.among(Trial.of(some, regressions, len(order) >= MANY)) if regressions else entries
 
 
 def _held_out(problem: Problem, targets: Floats, folds: Columns, entries: dict[Form, Columns]) -> dict[Form, Floats]:

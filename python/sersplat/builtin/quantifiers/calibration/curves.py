@@ -9,7 +9,7 @@ import numpy as np
 
 from sersplat.plugin import Bools, Floats, student
 
-REPEATABILITY = 0.05  # expected of one spectrum's intensity; it weighs as much as two replicates
+REPEATABILITY = 0.04  # expected of one spectrum's intensity; it weighs as much as two replicates
 TRANSFER = 0.02  # from a calibrant to a sample
 COMPETITION = 0.5  # the error in the log of an amount, where substances compete for a surface
 SATURATES = 10.0  # the F ratio above which the saturating curve is preferred
