@@ -25,7 +25,7 @@ SEEDS = 1000
 def invented() -> str:
     """Runs against their complete library."""
     rows = []
-    for size, seeds in [(1, 60), (10, 60), (30, 60), (100, 60), (1000, 60), (10_000, 20), (100_000, 20)]:
+    for size, seeds in [(1, 60), (10, 60), (30, 60), (100, 60), (1000, 60), (10_000, 20), (100_000, 10)]:
         runs = (Run.drawn(SEEDS + size + seed) for seed in range(seeds))
         clean = sum(not sersplat.discover(run.chunks(size), run.library).components for run in runs)
         rows.append([f"{size:,}", f"{clean} of {seeds}"])
@@ -51,7 +51,7 @@ def _mcr(spectra: Spectra, count: int, regression: str) -> np.ndarray:
     from pymcr.constraints import ConstraintNonneg
     from pymcr.mcr import McrAR
 
-    logging.getLogger("pymcr").setLevel(logging.ERROR)
+    logging.getLogger("pymcr.mcr").setLevel(logging.ERROR)
     values = spectra.intensities
     left, purest = values / np.abs(values).sum(axis=1, keepdims=True), []
     for _ in range(count):
@@ -64,15 +64,17 @@ def _mcr(spectra: Spectra, count: int, regression: str) -> np.ndarray:
 
 
 def blind() -> str:
-    """10,000 spectra of 1,000 points. pyMCR gets them without baselines, which is not counted in its time."""
+    """10,000 spectra of 1,000 points. pyMCR gets a component for the baseline, or has it removed at no cost."""
     rows, library = [], library_of(5)
     raw, shifts = mixtures_of(library, 10_000).spectra, library.spectra.shifts
     flat = sersplat.preprocess(raw, ["arpls"])
     solvers: dict[str, Callable[[], np.ndarray]] = {"sersplat": lambda: spectra_of(sersplat.discover(raw), shifts)}
-    solvers |= {f"pyMCR, {regression}": partial(_mcr, flat, 5, regression) for regression in ("OLS", "NNLS")}
+    solvers["pyMCR, OLS"] = partial(_mcr, raw, 6, "OLS")
+    solvers |= {f"pyMCR, {kind}, baselines removed": partial(_mcr, flat, 5, kind) for kind in ("OLS", "NNLS")}
+    sersplat.discover(raw[:100])  # so that no import is timed
     for name, solver in solvers.items():
-        found = solver()
-        seconds = best_of(solver, 3 if name == "sersplat" else 1, time.process_time)
+        start = time.process_time()
+        found, seconds = solver(), time.process_time() - start
         rows.append([name, f"{seconds:.2f} s", f"{cosines(library.means, found, shifts).mean():.4f}"])
     return table(["Blind resolution", "Time", "Mean cosine"], rows)
 

@@ -28,3 +28,7 @@ def test_references_on_other_substrates_do_no_worse_for_learning(shared):
     assert (
         sersplat.evaluate(learnt, data / "truth.csv").accuracy >= sersplat.evaluate(frozen, data / "truth.csv").accuracy
     )
+
+
+def test_the_forms_of_a_substance_on_a_sers_substrate_are_one_component(shared):
+    assert len(sersplat.discover(shared / "data/pesticides-spinach/samples.csv").components) in (5, 6)

@@ -46,10 +46,13 @@ def recovered(
     run.grow(components)
     if not components:
         run.prune()
+    run.settle(3)
+    if not (components or library.parts):
+        run.join_forms()
     misfit = round(ordinary_misfit(run.fit().residuals), 3)
     if not len(run.found):
         return Discovery(pool.total, [], offset, misfit)
-    run.finish()
+    run.peel()
     spectra, owed = _spectra(frame, references, run)
     run.found = unit(run.found + owed @ references.bands[run.used])
     fit = run.fit()
@@ -68,7 +71,7 @@ def _spectra(frame: Frame, references: References, run: Resolution) -> tuple[Spe
     for row, mean in zip(prior, references.means[run.used], strict=False):
         row[:] = np.interp(measured.shifts, frame.grid.shifts, mean)
     # Stronger spectra hold less of the backgrounds that no component stands for.
-    trust = (frame.sizes / np.median(frame.sizes)).clip(1 / 3, 3)
+    trust = (frame.sizes / np.median(frame.sizes)).clip(0.1, 10)
     values = run.regressed(measured.intensities, weights, prior, trust)
     stiffness = (STIFF / np.median(np.diff(measured.shifts))) ** 4
     steps = [{"name": "asls", "lam": stiffness, "p": 0.02}]

@@ -62,7 +62,7 @@ class Resolution:
     Attributes:
         used: The places of the references that the run seems to hold.
         found: (F, M), the components beyond them.
-        inseparable: For each of those, once finished, the rows of `basis` that it never occurs without.
+        inseparable: For each of those, once peeled, the rows of `basis` that it never occurs without.
     """
 
     def __init__(self, rows: Floats, references: Floats, modes: list[Floats], step: float) -> None:
@@ -172,9 +172,23 @@ class Resolution:
             return True
         return clear(misfit, without, CLEAR) or clear(self.firm_misfit(self.basis), self.firm_misfit(others), 2 * CLEAR)
 
-    def finish(self) -> None:
+    def join_forms(self) -> None:
+        """Components with the same bands at other heights become their mean, if the run varies that much anyway.
+
+        They are not settled again, which would pull the mean to one of them.
+        """
+        while len(self.found) > 1:
+            new = [self.novelty(each, np.delete(self.found, k, axis=0)) for k, each in enumerate(self.found)]
+            form = min(range(len(new)), key=lambda place: new[place].bands)
+            self.misfit = ordinary_misfit(self.fit().residuals)
+            if new[form].bands > OWN_BANDS or new[form].shape > 4 * self.misfit:
+                return
+            pair = np.argsort(-self.found @ self.found[form], kind="stable")[:2]
+            totals = self.weights()[:, len(self.used) + pair].sum(axis=0) + 1e-9
+            self.found = np.vstack([np.delete(self.found, pair, axis=0), unit(totals @ self.found[pair])])
+
+    def peel(self) -> None:
         """Take out of each component what it holds only because no sample shows it without."""
-        self.settle(3)
         fit, basis, first = self.fit(), self.basis, len(self.used)
         peeled = self.found.copy()
         for column in range(first, len(basis)):
