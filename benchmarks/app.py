@@ -52,16 +52,15 @@ def started(page: Page, folder: Path) -> Iterator[float]:
 
 
 def dropped(page: Page, samples: Path, library: Path) -> tuple[float, float]:
-    """Seconds from the click until the answer for all of them is on the page, and until the report is."""
+    """Seconds from the click until every row is on the page and in the CSV file, and until the report has every fit."""
     page.set_input_files("[data-field=samples] [data-input=folder]", samples)
     page.set_input_files("[data-field=references] [data-input=files]", library)
     page.wait_for_timeout(2000)  # a user takes longer to choose
     start = time.perf_counter()
     page.get_by_role("button", name="Analyse", exact=True).click()
     page.wait_for_url("**/runs/*", wait_until="commit")
-    shown(page, "#live, iframe", "")
-    while f"{DROPPED} samples" not in page.content() and len(page.frames) == 1:
-        page.wait_for_timeout(20)
+    rows = f"() => document.querySelectorAll('#live tbody tr').length == {DROPPED} || document.querySelector('iframe')"
+    page.wait_for_function(rows, polling=20)
     answered = time.perf_counter() - start
     page.frame_locator("iframe").get_by_role("heading", name=f"{DROPPED} samples").wait_for()
     return answered, time.perf_counter() - start
@@ -99,8 +98,8 @@ def main() -> None:
                     arrivals = list(watched(page, bench / "incoming", spectra))
     labels = [
         "From the command to the first page",
-        f"From the click to the answer for {DROPPED} dropped files",
-        "and to their report",
+        f"From the click to the whole table for {DROPPED} dropped files",
+        "and to their report, with every fit",
         "From saving a watched file to its row on the page",
     ]
     figures = zip(labels, [*np.transpose(runs), arrivals], strict=True)

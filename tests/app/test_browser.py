@@ -14,7 +14,7 @@ from sersplat.app.server import serving
 from sersplat.cli.simulate import write_simulated
 
 expect.set_options(timeout=120_000)
-MARKUP = " ".join(cases.MARKUP[:3])
+MARKUP = cases.MARKUP[0]
 
 
 @pytest.fixture(scope="module")
@@ -92,7 +92,7 @@ def test_the_demo_by_keyboard_alone(page):
 
     assert "token" not in page.url
     reach("Try the demo")
-    expect(headline(page)).to_contain_text("paraquat")
+    expect(headline(page)).to_contain_text("15 samples")
     reach("Command")
     expect(page.locator("#command")).to_be_visible()
     page.keyboard.press("Escape")

@@ -9,6 +9,8 @@ from app import files
 
 import sersplat
 from sersplat.app import runs
+from sersplat.app.work.preview import PREVIEWED
+from sersplat.report.analysis import Report
 
 
 def found(path):
@@ -70,6 +72,18 @@ def test_a_run_that_was_killed_says_so_and_can_be_tried_again(user):
     assert "closed before this run ended" in user.get(address).text
     assert user.run(f"{address}/again")[2].headline == run.headline
     assert run.headline in user.get("/runs/").text
+
+
+def test_every_row_and_the_tables_come_before_the_fits(user, monkeypatch):
+    def write(*_):
+        (folder,) = (user.root / "runs").iterdir()
+        seen.append(user.site.test_client().get(f"/runs/{folder.name}/state?token=secret").json)
+
+    seen, truth = [], files.batch(user.root / "many", per_class=4)
+    monkeypatch.setattr(Report, "write", write)
+    user.run("/analyse", samples_place="many", against="library:lab")
+    assert len(truth) > PREVIEWED and all(name in seen[0]["live"] for name in truth)
+    assert seen[0]["files"] == ["result.xlsx", "result.csv"]
 
 
 def test_a_run_that_waits_its_turn_can_be_cancelled(user, gate):

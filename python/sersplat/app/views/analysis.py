@@ -76,11 +76,11 @@ def demo() -> Response:
     samples = example.write(space, bench().libraries)
     order = Order(samples=space.key(samples), library=space.key(bench().libraries.version(example.NAME)))
     with new_run() as folder:
+        order.limits = _copied_limits(example.NAME, folder)
         return start(folder, "analysis", "Simulated pesticides", example.NAME, order)
 
 
 def _order(samples: Path, folder: Path) -> Order:
-    """The run gets its own copy of the limits, so that later changes leave it true."""
     space, name = bench().space, text("limits").partition(":")[2]
     order = Order(samples=space.key(samples), laser=laser(), all="all" in request.form)
     if text("limits") == "new":
@@ -88,10 +88,15 @@ def _order(samples: Path, folder: Path) -> Order:
             if not (table := uploads.given(space, "table", scratch)):
                 raise UsageError("drop the table of limits, or choose none")
             name = limits.take_in(space, table)
-    if name:
-        (copy := folder / "limits" / f"{name}.csv").parent.mkdir()
-        order.limits = space.key(shutil.copyfile(limits.file_of(space, name), copy))
+    order.limits = name and _copied_limits(name, folder)
     return order
+
+
+def _copied_limits(name: str, folder: Path) -> str:
+    """A run gets its own copy, so that later changes leave it true."""
+    original = limits.file_of(bench().space, name)
+    (folder / "limits").mkdir()
+    return bench().space.key(shutil.copyfile(original, folder / "limits" / original.name))
 
 
 def _against(order: Order) -> str:

@@ -19,8 +19,11 @@ from sersplat.files.folders import natural
 pages = Blueprint("runs", __name__, url_prefix="/runs")
 
 DOWNLOADS = {"result.xlsx": "Excel", "result.csv": "CSV", "report.html": "Report", runs.COMPONENTS: "Unknowns"}
-# The app has a header of its own.
-FRAMED = b"<style>@media screen { header .brand { visibility: hidden; } }</style>"
+# The app has a header of its own, and may take a part of the window.
+FRAMED = b"""<style>
+@media screen { header .brand { visibility: hidden; } }
+@media screen and (max-width: 1100px) { .hits .account { grid-template-columns: minmax(0, 1fr); } }
+</style>"""
 
 
 def start(folder: Path, kind: Any, title: str, against: str, order: Order, of: str = "") -> Response:

@@ -16,6 +16,7 @@ from sersplat.pipeline.method import Method
 from sersplat.report import wording
 from sersplat.report.analysis import Report
 from sersplat.report.answers import answers
+from sersplat.report.listing import ONE_PAGE
 
 
 def work(job: Job) -> None:
@@ -44,7 +45,10 @@ def work(job: Job) -> None:
     if not parts:
         raise InputError("there are no spectra to analyse")
     result = replace(Result.concat(parts), warnings=tuple(job.warnings))
+    # The fits take far longer than the answer, which need not wait for them.
     result.save(folder / "result.csv", order.all)
+    job.preview = table(islice(answers(result), ONE_PAGE), result)
+    job.announce("Writing the tables")
     try:
         result.save(folder / "result.xlsx", order.all)
     except SersplatError as error:  # too large for a sheet

@@ -34,6 +34,5 @@ def table(some: Iterable[Answer], result: Result) -> str:
     columns = columns_for(shown, substances)
     others = len(columns) < substances
     rows = "".join(row_html(answer, columns, others) for answer in shown)
-    return (
-        f'<table class="answer">{page.parts().head(columns, others)}<tbody>{rows}</tbody></table>{page.parts().key()}'
-    )
+    parts = page.parts()
+    return f'<table class="answer">{parts.head(columns, others)}<tbody>{rows}</tbody></table>{parts.key()}'
