@@ -176,11 +176,12 @@ class Evaluation:
         rmse, coverage = float(np.sqrt(errors @ errors / len(errors))), _ratio(covered[judged].sum(), judged.sum())
         recipes = max(int(judged[self._recipes].sum()), 1)
         expected, doubt = self._expected(self.substances[columns], true[known])
+        # The intervals were drawn from a limited number of standards too.
+        chance = SURPRISING * np.sqrt(0.95 * 0.05 * (1 / recipes + np.nan_to_num(2 * doubt))) + 0.5 / recipes
+        excess = max(1.25, np.exp(SURPRISING * np.sqrt(doubt + 0.5 / recipes)))
         faults = {
-            "intervals too narrow": coverage
-            < min(0.9, 0.95 - SURPRISING * np.sqrt(0.95 * 0.05 / recipes) - 0.5 / recipes),
-            "errors above the validated": rmse
-            > expected * max(1.25, np.exp(SURPRISING * np.sqrt(doubt + 0.5 / recipes))),
+            "intervals too narrow": coverage < min(0.9, 0.95 - chance),
+            "errors above the validated": rmse > excess * expected,
         }
         r2 = 1 - _ratio(rmse**2, true[known].var())
         found = tuple(fault for fault, holds in faults.items() if holds)

@@ -67,6 +67,8 @@ class _Plots:
         self._held, self._figures, place = held, figures, figures.place
         suspect, rows = np.any(held.suspect, axis=1), np.flatnonzero(np.isfinite(held.predicted[:, place]))
         rows = rows[np.argsort(held.true[rows, place], kind="stable")]
+        # A slipped decimal point would squeeze the others into a corner. The summary names it.
+        rows = rows[held.true[rows, place] <= 2 * held.true[rows, place][~suspect[rows]].max()]
         self._rows = rows[suspect[rows] | (np.arange(len(rows)) % -(-len(rows) // MOST_POINTS) == 0)]
         self._suspect = suspect[self._rows]
         self._true, self._found = held.true[self._rows, place], held.predicted[self._rows, place]

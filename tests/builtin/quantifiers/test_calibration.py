@@ -297,3 +297,9 @@ def test_hundreds_of_standards_take_the_short_way_and_lose_nothing():
     amounts, truth = compositions(320, 2, seed=5), compositions(50, 2)
     method = sersplat.train(library(2), standards=known(amounts, scattered(amounts, 0.02), "g"))
     assert rmse(method.analyze(mixed(truth)), truth) < 0.005
+
+
+def test_swapped_columns_are_refused():
+    amounts = compositions(12, seed=5)
+    with pytest.raises(InputError, match="'s1' follows the amounts given for 's3'"):
+        sersplat.train(library(), standards=known(amounts[:, [0, 3, 2, 1]], amounts, "g"))

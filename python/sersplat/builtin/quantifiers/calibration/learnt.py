@@ -17,6 +17,7 @@ LEAST_RECIPES = 3  # that hold a substance, to cross-validate it
 USELESS = 0.92
 """Of the error made by answering the mean. Chance alone lets the best of many rivals come about so far under it."""
 RIVAL = 1.5  # times the blend's error: curves within it take over for a sample that is unlike the standards
+NEAR_ZERO = 1.5  # standard deviations; at the limit of detection an amount loses under 1 % by it
 OUTSIDE = 0.1  # of the range's ends, beyond which an amount is extrapolated
 
 
@@ -122,6 +123,9 @@ class Learnt:
         amount = np.where(by_curve, np.where(np.isnan(curve_half), np.nan, curve), blend)
         low = np.fmin(blend - half, np.where(doubted, curve - curve_half, np.nan)).clip(0)
         high = np.fmax(blend + half, np.where(doubted, curve + curve_half, np.nan)).clip(max=total or np.inf)
+        # Where some standards hold none, an estimate within the noise of zero most likely stands for none.
+        nearness = np.exp(-np.square(amount / (NEAR_ZERO * self.intervals.deviation(0.0) + 1e-100)))
+        amount *= 1 - (self.lowest == 0) * np.nan_to_num(nearness)
         above = amount > (1 + OUTSIDE) * top
         high[above & self.blend.saturates] = np.inf
 

@@ -15,6 +15,7 @@ from sersplat.builtin.quantifiers.calibration.internal import InternalStandard
 from sersplat.builtin.quantifiers.calibration.learnt import Learnt, testable
 from sersplat.builtin.quantifiers.calibration.series import fitted_series
 from sersplat.builtin.quantifiers.calibration.storing import packed, unpacked
+from sersplat.builtin.quantifiers.calibration.suspects import swapped
 from sersplat.builtin.quantifiers.calibration.views import Grid, Seen
 from sersplat.plugin import (
     FRACTION,
@@ -135,6 +136,12 @@ class Calibration(Quantifier):
         rows = np.lexsort([seen.cells.sum(axis=1), *amounts.T[::-1]])
         rows = rows[(whole & (filled | (not total)))[rows]]
         problem = Problem(seen, amounts[:, used], total, estimated, options.approaches)[rows]
+        if pair := swapped(problem):
+            one, other = (self.substances[place] for place in np.flatnonzero(used)[list(pair)])
+            raise InputError(
+                f"in the standards, the signal of {one!r} follows the amounts given for {other!r}, and the other way "
+                "round: swap those two columns, or the names of their references"
+            )
         sound = filled.copy() if total else np.ones(len(amounts), bool)
         if testable(problem).any():
             names = [spectra.names[row] for row in rows]

@@ -13,6 +13,7 @@ LEAST_RECIPES = 4  # that must remain, to judge by
 MOST_DOUBTED = 0.2  # of the recipes, at a time
 DOUBTED = 8.0  # median errors
 CONVICTED = 3.0  # half-widths of the 95 % interval, or about six standard deviations
+FOLLOWS = 0.85  # the correlation at which a signal follows a column of amounts
 MATERIAL = 0.3, 0.05
 """A slip changes an amount by this much of itself, and of the top standard. Less is poor precision, and counts."""
 
@@ -76,3 +77,15 @@ def _saturates(others: Problem, doubted: Problem) -> Bools:
         misfit = (signal - curve.expected(problem.amounts)) / (np.abs(signal) + np.abs(signal).mean(axis=0) + 1e-100)
         misfits.append(np.square(misfit).mean(axis=0))
     return misfits[1] < 3 * misfits[0] + 0.01**2
+
+
+def swapped(problem: Problem) -> tuple[int, int] | None:
+    """Two substances whose signals each follow the other's column of amounts, and not their own."""
+    count = problem.amounts.shape[1]
+    if not problem.signals or count < 2 or recipes_of(problem.amounts).max() < LEAST_RECIPES + 1:
+        return None
+    with np.errstate(invalid="ignore", divide="ignore"):
+        follows = np.corrcoef(problem.seen.signal, problem.amounts, rowvar=False)[:count, count:]
+    astray = (follows > FOLLOWS) & (follows > follows.diagonal()[:, None] + 0.3)
+    pairs = np.argwhere(astray & astray.T).tolist()
+    return (pairs[0][0], pairs[0][1]) if pairs else None
