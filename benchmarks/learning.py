@@ -18,7 +18,7 @@ from sersplat import Library, Spectra
 from sersplat.events import Warned
 from sersplat.report.tally import Tally
 
-SEEDS = 1000
+SEEDS = 20_000
 """The first seed. The method's constants were chosen on seeds below it."""
 
 

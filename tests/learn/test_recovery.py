@@ -137,3 +137,8 @@ def test_what_was_taken_out_too_much_is_given_back():
     others = np.array([pure(1), pure(2)])
     np.testing.assert_allclose(overdrawn(pure(0) - 0.5 * pure(2), others, SHIFTS), [0, 0.5], atol=0.12)
     assert not overdrawn(pure(0), others, SHIFTS).any()
+
+
+def test_spikes_that_strike_one_point_in_a_long_run_are_no_component():
+    run = Run.drawn(11_010)
+    assert sersplat.discover(run.chunks(10_000), run.library).components == []

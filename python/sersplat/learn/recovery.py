@@ -9,7 +9,7 @@ from sersplat import kernels
 from sersplat.data.discovery import LEAST_OFFSET, Component, Discovery
 from sersplat.data.library import Library, name_key
 from sersplat.data.result import SURE
-from sersplat.data.spectra import Floats, Spectra
+from sersplat.data.spectra import Bools, Floats, Spectra
 from sersplat.learn.bands import Places, high_passed, unit
 from sersplat.learn.frame import Frame, References
 from sersplat.learn.novelty import novelty
@@ -20,7 +20,7 @@ from sersplat.learn.resolve import LEAST_HOLDERS, Fit, Resolution, ordinary_misf
 
 LEAST_RUN = 12
 """Fewer distinct spectra say nothing about a library."""
-SHARED = 0.95
+SHARED, RARE = 0.95, 0.05
 STIFF = 50.0
 """In cm⁻¹: the width beyond which a hump in a component is taken for baseline."""
 
@@ -61,6 +61,7 @@ def recovered(
         kept = kept[
             _believed(frame, references, run, fit, owed, opinion(spectra) if library.substances else None, standards)
         ]
+        kept = kept[~_spikes(spectra, fit.held[:, len(run.used) :])[kept]]
     return Discovery(pool.total, _described(frame, references, run, fit, spectra, kept), offset, misfit)
 
 
@@ -117,6 +118,14 @@ def _believed(
         mixture = len(held) and kernels.nnls(held, unit(sharp[place]))[1] < 0.75
         believed[place] &= not (hidden or correction or mixture) and new > (3 * misfit if len(called) else 0.2)
     return believed
+
+
+def _spikes(spectra: Spectra, weights: Floats) -> Bools:
+    """Spikes are left where some reference has a sharp band, and in a long run a few strike the same point."""
+    values = np.pad(np.nan_to_num(spectra.intensities), ((0, 0), (1, 1)))
+    rows, top = np.arange(len(values)), values[:, 1:-1].argmax(axis=1) + 1
+    narrow = values[rows, top - 1] + values[rows, top + 1] < 0.4 * values[rows, top]
+    return narrow & ((weights > 0.1).mean(axis=0) < RARE)
 
 
 def _described(
