@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from sersplat.builtin.simulators.stock import above_baseline, bridged, shared_range
+from sersplat.builtin.simulators.stock import above_baseline, bridged
 from sersplat.plugin import Chain, Library
 
 NARROWEST = 100  # cm⁻¹
@@ -11,7 +11,7 @@ WEAKEST_BAND = 0.2
 
 def fingerprint_range(library: Library, start: float, stop: float) -> tuple[float, float]:
     """What all substances cover of `start` to `stop`, if each has a strong band there; else all that they share."""
-    span = shared_range(library)
+    span = _covered(library)
     shifts = library.spectra.shifts[span]
     low, high = max(start, shifts[0]), min(stop, shifts[-1])
     inside = (shifts >= low) & (shifts <= high)
@@ -20,6 +20,15 @@ def fingerprint_range(library: Library, start: float, stop: float) -> tuple[floa
         if np.all(bands[:, inside].max(axis=1) >= WEAKEST_BAND * bands.max(axis=1)):
             return float(low), float(high)
     return float(shifts[0]), float(shifts[-1])
+
+
+def _covered(library: Library) -> slice:
+    """What all substances cover or, in a library of such varied ranges that this is next to nothing, what most do."""
+    shifts, known = library.spectra.shifts, ~np.isnan(library.means)
+    starts, stops = known.argmax(axis=1), known.shape[1] - known[:, ::-1].argmax(axis=1)
+    if shifts[stops.min() - 1] - shifts[starts.max()] >= NARROWEST:
+        return slice(starts.max(), stops.min())
+    return slice(int(np.median(starts)), int(np.median(stops)))
 
 
 def paper_preprocessing(start: float, stop: float, points: int = 2048, power: float = 1.5) -> Chain:

@@ -131,6 +131,16 @@ def test_a_large_library_of_single_noise_free_references():
     assert np.array_equal(calls(decision, Spectra(truth @ references, demo.SHIFTS), 0.9, 200).present, truth)
 
 
+def test_references_that_share_no_range_are_fitted_where_most_are_known():
+    spectra = LIBRARY.replicates(0)
+    low, high = (
+        spectra[0].replace(names=[name]).on(part)
+        for name, part in (("low", demo.SHIFTS[:90]), ("high", demo.SHIFTS[-90:]))
+    )
+    decision = fitted(Library(*LIBRARY.parts, low, high))
+    assert np.array_equal(calls(decision, SAMPLES.spectra, substances=5).present[:, :3], TRUTH)
+
+
 def test_a_samples_answer_does_not_depend_on_its_company():
     decision = fitted()
     together = calls(decision, SAMPLES.spectra).probability
