@@ -377,15 +377,20 @@ impl Fit {
             [&self.sample.coefficients, &self.background],
             |_, [value, blank]| value - blank,
         );
+        // A level's log gain, and its variance.
         let gain = |level: usize| {
             let [plain, seen] =
                 [&plain, &seen].map(|values| &values[pyramid.levels[level].clone()]);
-            (simd::dot(plain, seen) / (simd::dot(plain, plain) + 1e-12)).max(0.01)
+            let (power, product) = (simd::dot(plain, plain) + 1e-12, simd::dot(plain, seen));
+            let noise = tuned::REDUNDANCY * self.variance.levels[level];
+            ((product / power).max(0.01).ln(), noise / power)
         };
-        let lost = (gain(3) / gain(1)).ln();
+        let (fine, coarse) = (gain(1), gain(3));
+        let lost = coarse.0 - fine.0;
+        let seen = lost * lost > 9.0 * (fine.1 + coarse.1) + tuned::USUAL_MISFIT.powi(2) / 4.0;
+        let lost = lost * f32::from(seen);
         // A small change may be chance, and is not worth the error that it would add to every amount.
-        let change =
-            self.response[0].powi(3) / (self.response[0].powi(2) + tuned::RESOLUTION.powi(2));
+        let change = self.response[0] * f32::from(seen);
         (
             tuned::BROADENING * lost.abs().sqrt().copysign(lost),
             (-change * self.sharpness(library)).exp(),
