@@ -17,7 +17,7 @@ from sersplat.builtin.models.unmix.fitter import WEIGHTS
 
 FIRST_SEED = 250
 """The studies before it are kept for testing."""
-STUDIES = 12_000
+STUDIES = 8000
 EPOCHS = 10
 
 

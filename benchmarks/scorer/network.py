@@ -17,8 +17,10 @@ OF_SAMPLES = ("sample", "leftovers", "foreign", "plain")
 OF_CANDIDATES = ("candidates", "bands", "size")
 FAINT = 0.02
 """Foreign bands smaller than this count as none."""
-VISIBLE, WEAK = 2.0, 3.0
-"""In standard errors."""
+VISIBLE, WEAK = (2.0, 4.5), 3.0
+"""In standard errors: where a substance shows in a plain sample and in any other, and what noise can give."""
+FALSE_CALL = 0.75
+"""The weight of a false call. The simulation has more look-alikes than most laboratories meet."""
 HIDDEN = 0.4
 """Bands of this norm, against the noise's, are four standard errors high."""
 Z, ERROR, NOISE = 2, 4, 4
@@ -69,11 +71,12 @@ class Network(nn.Module):
         """For a sample: of the calls, and of the foreign part, whose median is learnt."""
         log_chance, foreign = self(batch)
         size, candidates = batch["size"], batch["candidates"]
+        plain = batch["plain"][batch["owner"]]
         # A trace that no spectrum of this quality could show teaches only how full the simulated samples are.
-        visible = (size / candidates[:, ERROR].exp() / VISIBLE).clamp(max=1) ** 2
+        visible = (size / candidates[:, ERROR].exp() / torch.where(plain > 0, *VISIBLE)).clamp(max=1) ** 2
         # Where nothing but noise can have made a weak signal, the posterior has allowed for it already.
-        chance_alone = batch["plain"][batch["owner"]] * (candidates[:, Z] < np.log1p(WEAK))
-        weight = torch.where(size > 0, visible, 1 - 0.8 * chance_alone)
+        chance_alone = plain * (candidates[:, Z] < np.log1p(WEAK))
+        weight = torch.where(size > 0, visible, FALSE_CALL * (1 - 0.9 * chance_alone))
         calls = -(weight * torch.where(size > 0, log_chance, (1e-6 - log_chance.expm1()).log())).sum()
         # What the noise hides is not to be guessed at.
         shown = batch["foreign"] / (1 + (HIDDEN * batch["sample"][:, NOISE].exp() / batch["foreign"]) ** 2)

@@ -9,9 +9,9 @@ pub const MISFIT_RANGE: [f32; 2] = [0.01, 0.7];
 /// The standard deviations of the nuisance parameters that all substances share: the shift in
 /// cm⁻¹, the stretch in cm⁻¹ per 1000, the log gain of the finest level, and that along the axis.
 pub const SHIFT: f32 = 2.0;
-pub const STRETCH: f32 = 1.5;
+pub const STRETCH: f32 = 0.6;
 pub const RESOLUTION: f32 = 0.3;
-pub const RESPONSE: f32 = 0.1;
+pub const RESPONSE: f32 = 0.04;
 /// The part of a change of resolution that each level has, for bands between Gaussian and Lorentzian.
 pub const SHARPNESS: [f32; LEVELS] = [1.0, 0.45, 0.15, 0.03, 0.0, 0.0, 0.0];
 /// So many of the strongest substances have nuisance parameters of their own.
@@ -31,7 +31,7 @@ pub const STRAY_POWER: f32 = 0.4;
 /// Each level holds twice the coefficients that its octave needs, and neighbouring levels overlap.
 pub const REDUNDANCY: f32 = 2.5;
 /// Student's degrees of freedom: for neighbouring coefficients, and for a block.
-pub const DEGREES: [f32; 2] = [6.0, 40.0];
+pub const DEGREES: [f32; 2] = [18.0, 120.0];
 /// One substance's bands shift by so many cm⁻¹, and its finest level's log gain changes by so much.
 pub const BAND_SHIFT: f32 = 1.2;
 pub const BAND_WIDTH: f32 = 0.15;
