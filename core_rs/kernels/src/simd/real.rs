@@ -50,7 +50,7 @@ pub trait Real:
 }
 
 macro_rules! real {
-    ($type:ty, $as_f64:expr, $vector:ident, $split:ident, $splat:ident, $mul_add:ident, $total:ident) => {
+    ($type:ty, $as_f64:expr, $vector:ident, $split:ident, $splat:ident, [$mul_add:ident, $mul:ident, $add:ident], $total:ident) => {
         impl Real for $type {
             const ZERO: Self = 0.0;
 
@@ -73,7 +73,12 @@ macro_rules! real {
                 a: S::$vector,
                 b: S::$vector,
             ) -> S::$vector {
-                simd.$mul_add(a, b, sum)
+                // pulp's portable vectors would emulate the fused instruction, a hundred times slower.
+                if cfg!(target_arch = "x86_64") && S::F32_LANES < 8 {
+                    simd.$add(simd.$mul(a, b), sum)
+                } else {
+                    simd.$mul_add(a, b, sum)
+                }
             }
 
             #[inline(always)]
@@ -110,7 +115,7 @@ real!(
     f32s,
     as_simd_f32s,
     splat_f32s,
-    mul_add_e_f32s,
+    [mul_add_e_f32s, mul_f32s, add_f32s],
     reduce_sum_f32s
 );
 real!(
@@ -119,6 +124,6 @@ real!(
     f64s,
     as_simd_f64s,
     splat_f64s,
-    mul_add_e_f64s,
+    [mul_add_e_f64s, mul_f64s, add_f64s],
     reduce_sum_f64s
 );
