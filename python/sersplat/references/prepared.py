@@ -97,7 +97,8 @@ class Prepared:
 
     def _held(self, shapes: Floats, blank: Floats) -> Floats:
         """How much of the blank each reference holds, judged where it has no bands of its own."""
-        bands, weights = self.grid.bands, np.ones_like(shapes)
+        # A solvent's bands are broad, so the coarse levels count too.
+        bands, weights = slice(self.grid.bands.start, self.grid.levels[-2].stop), np.ones_like(shapes)
         for _ in range(6):
             weighted = (weights * blank)[:, bands]
             held = (np.vecdot(weighted, shapes[:, bands]) / (np.vecdot(weighted, blank[:, bands]) + TINY)).clip(0)

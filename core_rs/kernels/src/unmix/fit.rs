@@ -389,12 +389,10 @@ impl Fit {
         let lost = coarse.0 - fine.0;
         let seen = lost * lost > 9.0 * (fine.1 + coarse.1) + tuned::USUAL_MISFIT.powi(2) / 4.0;
         let lost = lost * f32::from(seen);
-        // A small change may be chance, and is not worth the error that it would add to every amount.
-        let change = self.response[0] * f32::from(seen);
-        (
-            tuned::BROADENING * lost.abs().sqrt().copysign(lost),
-            (-change * self.sharpness(library)).exp(),
-        )
+        // Bands also change width a little with concentration, and then area is no better a measure than height.
+        let trust = lost.powi(4) / (lost.powi(4) + tuned::LARGE_BROADENING.powi(4));
+        let width = tuned::BROADENING * lost.abs().sqrt().copysign(lost);
+        (width, (trust * coarse.0).exp())
     }
 }
 

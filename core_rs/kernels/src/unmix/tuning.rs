@@ -43,6 +43,8 @@ pub const MAIN_FORM: f64 = 0.7;
 pub const LARGE_UNEXPLAINED: f32 = 0.3;
 /// A Gaussian of this full width in cm⁻¹ lowers the log gain of level 1 by 1 against level 3's; measured on simulated bands.
 pub const BROADENING: f32 = 18.0;
+/// From this change of that log gain on, amounts go by the bands' areas.
+pub const LARGE_BROADENING: f32 = 0.2;
 /// A sample holds so many substances on average, each with this share.
 pub const SUBSTANCES: f64 = 2.5;
 pub const USUAL_SHARE: f64 = 0.4;

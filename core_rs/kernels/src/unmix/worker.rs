@@ -8,6 +8,7 @@ use super::grid::Grid;
 use super::pattern::{self, Hit, Pattern, SHIFTS};
 use super::references::References;
 use super::sample::Measured;
+use super::scorer::Scorer;
 use crate::simd::Real;
 
 /// In cm⁻¹. A fit finds its way from a first shift that is this far off.
@@ -27,7 +28,9 @@ pub struct Worker {
     /// The best rows, blanks among them, with their cosines at every shift.
     compared: Vec<(Hit, [f32; SHIFTS])>,
     pub fit: Fit,
+    /// At the other shift that was tried, and whether that is the smaller one.
     other: Fit,
+    shifted: bool,
     pub features: Features,
     work: features::Work,
 }
@@ -68,6 +71,7 @@ impl Worker {
     pub fn examine<T: Real>(&mut self, job: Job, row: &[T]) -> bool {
         let library = job.library;
         let hits: Vec<_> = self.search(job, row, 0).collect();
+        self.shifted = false;
         let mut near: Vec<_> = self
             .compared
             .iter()
@@ -97,27 +101,52 @@ impl Worker {
             && (!fitted || self.other.agreement(library) > self.fit.agreement(library))
         {
             std::mem::swap(&mut self.fit, &mut self.other);
-            fitted = true;
+            (self.shifted, fitted) = (fitted, true);
         }
         if fitted {
-            let cosines = |row: usize| match self.compared.iter().find(|(hit, _)| hit.row == row) {
-                Some((_, cosines)) => *cosines,
-                None => self
-                    .pattern
-                    .cosines(library.pattern(row), &library.rows.covers[row].span),
-            };
-            let common = self.pattern.cosines(&library.common, &(0..library.end));
-            let common = pattern::cosine_at(&common, self.fit.sample.drift.shift);
-            self.features.gather(
-                library,
-                &mut self.fit,
-                &hits,
-                cosines,
-                common,
-                &mut self.work,
-            );
+            self.describe(library);
         }
         fitted
+    }
+
+    fn describe(&mut self, library: &References) {
+        let hits: Vec<_> = self.compared.iter().map(|(hit, _)| *hit).collect();
+        let cosines = |row: usize| match self.compared.iter().find(|(hit, _)| hit.row == row) {
+            Some((_, cosines)) => *cosines,
+            None => self
+                .pattern
+                .cosines(library.pattern(row), &library.rows.covers[row].span),
+        };
+        let common = self.pattern.cosines(&library.common, &(0..library.end));
+        let common = pattern::cosine_at(&common, self.fit.sample.drift.shift);
+        self.features.gather(
+            library,
+            &mut self.fit,
+            &hits,
+            cosines,
+            common,
+            &mut self.work,
+        );
+    }
+
+    /// The scorer's verdict. A large shift may only have laid a foreign band on a reference's,
+    /// so it is undone where the fit without it gives a surer call.
+    fn judge(&mut self, library: &References, scorer: &Scorer) -> (Vec<f32>, f32) {
+        let surest = |chances: &[f32]| chances.iter().copied().fold(0.0, f32::max);
+        let first = scorer.judge(&self.features);
+        if !self.shifted || surest(&first.0) > 0.9 {
+            return first;
+        }
+        let features = self.features.clone();
+        std::mem::swap(&mut self.fit, &mut self.other);
+        self.describe(library);
+        let second = scorer.judge(&self.features);
+        if surest(&second.0) > surest(&first.0) {
+            return second;
+        }
+        std::mem::swap(&mut self.fit, &mut self.other);
+        self.features = features;
+        first
     }
 
     /// Of the bands of the spectrum last examined, in its own units.
@@ -136,7 +165,7 @@ impl Worker {
         if !self.examine(job, row) {
             return Answer::default();
         }
-        let (mut probabilities, foreign) = judge.scorer.judge(&self.features);
+        let (mut probabilities, foreign) = self.judge(job.library, judge.scorer);
         for chance in &mut probabilities {
             *chance /= *chance + judge.caution * (1.0 - *chance);
         }

@@ -70,11 +70,6 @@ impl Fit {
         }) / (simd::dot(signal, signal) + 1e-20)
     }
 
-    /// How much of a change of resolution the fitted bands have, on average.
-    pub(super) fn sharpness(&self, library: &References) -> f32 {
-        self.centre(library, &self.bases[0])
-    }
-
     /// The fitted value of a nuisance parameter.
     pub fn nuisance_value(&self, column: usize) -> f32 {
         self.system.estimate(column).0 as f32 * self.nuisance[column].scale
