@@ -6,6 +6,7 @@ python -m benchmarks.accuracy [default | held_out | pooling | blends | models]..
 import argparse
 import warnings
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -17,13 +18,11 @@ from benchmarks import judges, textbook
 from benchmarks.common import table
 from benchmarks.tasks import Task, each_blend_left_out, known, tasks
 from sersplat import Library, Mixtures, Result, Spectra
-from sersplat.builtin.models.unmix.options import UnmixOptions
 from sersplat.errors import SersplatWarning
 from sersplat.evaluation import Evaluation
 
 CONFIGS = Path(__file__).resolve().parents[1] / "configs"
-PRIORS = list(UnmixOptions.model_fields)[list(UnmixOptions.model_fields).index("unknown") :]
-DRAWS, WIDEST_FACTOR = 200, 3
+CAUTIONS = (0.25, 0.5, 1, 2, 4)
 SPOTS = 3
 MODELS: dict[str, dict[str, Any]] = {
     "`unmix`": {},
@@ -59,8 +58,8 @@ def default(names: list[str] | None) -> Iterator[str]:
             outcome = task.outcome()
         figures = (shown(task, each) for each in (by_textbook(task), outcome.figure))
         more = ", ".join(f"{name} {value:.2f}" for name, value in outcome.more.items())
-        rows.append([task.name, task.judge, *figures, task.target, "yes" if outcome.met else "**no**", more])
-    yield table(["Task", "Figure", "Textbook", "sersplat", "Target", "Met", "Beside it"], rows)
+        rows.append([task.name, task.judge, *figures, more])
+    yield table(["Task", "Figure", "Textbook", "sersplat", "Beside it"], rows)
     if forecasts:
         probability, true = np.vstack(forecasts).T[:, :, None]
         pooled = Evaluation([], [], true, probability > 0.5, probability, *[probability * np.nan] * 3)
@@ -69,22 +68,14 @@ def default(names: list[str] | None) -> Iterator[str]:
 
 
 def held_out() -> Iterator[str]:
-    """Priors drawn at random. Each family of data is judged with the draw that did best on the other families."""
-    rng, usual, every = np.random.default_rng(0), UnmixOptions(), tasks(judges.OF_A_RESULT)
-    figures = np.zeros((DRAWS, len(every)))
-    for draw in figures:
-        options = {name: getattr(usual, name) * WIDEST_FACTOR ** rng.uniform(-1, 1) for name in PRIORS}
-        options["leftover"] = max(options["leftover"], 3)
-        draw[:] = [task.outcome(options={"unmix": options}).figure for task in every]
-    is_error = np.array([task.judge == "amounts" for task in every])
-    merit = np.where(is_error, -np.log(figures) / 4, figures)
+    """Each family of data, spectrum by spectrum, with the `caution` that does best on the other families."""
+    every = [replace(task, alone=True) for task in tasks(["identity"])]
+    figures = np.array([[task.outcome(options={"unmix": {"caution": c}}).figure for task in every] for c in CAUTIONS])
     rows = []
     for task, column in zip(every, figures.T, strict=True):
-        best = merit[:, [other.family != task.family for other in every]].mean(axis=1).argmax()
-        low, high = np.quantile(column, [0.1, 0.9])
-        cells = (shown(task, each) for each in (task.outcome().figure, column[best], np.median(column)))
-        rows.append([task.name, *cells, f"{shown(task, low)} to {shown(task, high)}"])
-    yield table(["Task", "Defaults", "Chosen on the other families", "Median draw", "8 draws in 10"], rows)
+        best = figures[:, [other.family != task.family for other in every]].mean(axis=1).argmax()
+        rows.append([task.name, *(shown(task, each) for each in column[[CAUTIONS.index(1), best]]), CAUTIONS[best]])
+    yield table(["Task", "Each spectrum by itself", "With its family left out", "The caution chosen"], rows)
 
 
 def pooling() -> Iterator[str]:

@@ -17,7 +17,7 @@ use super::variance::{Variance, total, typical_power};
 use crate::simd::{self, map};
 
 /// A library of up to so many rows is judged whole. Of a larger one, so many join in each round.
-const WHOLE: usize = 12;
+pub const WHOLE: usize = 12;
 pub const NEWCOMERS: usize = 6;
 /// A mixture of more substances is flagged.
 pub const MOST_FITTED: usize = 64;

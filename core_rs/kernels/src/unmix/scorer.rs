@@ -75,6 +75,11 @@ fn pooled<const N: usize>(
     [sum, most]
 }
 
+/// The posterior probability that a candidate's signal is more than noise.
+pub fn beyond_noise(candidate: &[f32; OF_CANDIDATE]) -> f32 {
+    logistic(candidate[OF_CANDIDATE - 1])
+}
+
 fn logistic(odds: f32) -> f32 {
     (1.0 + (-odds).exp()).recip()
 }
@@ -132,7 +137,7 @@ impl Scorer {
             for (seen, candidate) in each.iter().zip(&features.candidates) {
                 let last = self.in_context.rectified(simd, &[seen, &context]);
                 let own = self.present.linear(simd, &[&last])[0];
-                chances.push(logistic(candidate[OF_CANDIDATE - 1]) * logistic(own));
+                chances.push(beyond_noise(candidate) * logistic(own));
             }
             let whole = self.whole.rectified(simd, &[&sample, &context]);
             (chances, self.foreign.linear(simd, &[&whole])[0].exp())

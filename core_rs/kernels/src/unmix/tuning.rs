@@ -51,3 +51,6 @@ pub const USUAL_SHARE: f64 = 0.4;
 /// Real references mimic each other's traces, so a share below this has only these odds of any other.
 pub const TRACE: f64 = 0.07;
 pub const TRACE_ODDS: f64 = 0.01;
+/// With less misfit and foreign signal than this, a signal is its substance's own at least so often.
+pub const PLAIN: f32 = 0.14;
+pub const PLAIN_TRUST: f32 = 0.85;

@@ -3,16 +3,18 @@
 use super::Judge;
 use super::answer::Answer;
 use super::features::{self, Features};
-use super::fit::{Fit, NEWCOMERS};
+use super::fit::{Fit, NEWCOMERS, WHOLE};
 use super::grid::Grid;
 use super::pattern::{self, Hit, Pattern, SHIFTS};
 use super::references::References;
 use super::sample::Measured;
-use super::scorer::Scorer;
+use super::scorer::{Scorer, beyond_noise};
+use super::tuning::{PLAIN, PLAIN_TRUST};
 use crate::simd::Real;
 
 /// In cm⁻¹. A fit finds its way from a first shift that is this far off.
 const PULL: f32 = 4.0;
+const SURE: f32 = 0.9;
 
 /// What every spectrum of a batch shares.
 #[derive(Debug, Clone, Copy)]
@@ -132,9 +134,8 @@ impl Worker {
     /// The scorer's verdict. A large shift may only have laid a foreign band on a reference's,
     /// so it is undone where the fit without it gives a surer call.
     fn judge(&mut self, library: &References, scorer: &Scorer) -> (Vec<f32>, f32) {
-        let surest = |chances: &[f32]| chances.iter().copied().fold(0.0, f32::max);
         let first = scorer.judge(&self.features);
-        if !self.shifted || surest(&first.0) > 0.9 {
+        if !self.shifted || surest(&first.0) > SURE {
             return first;
         }
         let features = self.features.clone();
@@ -166,7 +167,14 @@ impl Worker {
             return Answer::default();
         }
         let (mut probabilities, foreign) = self.judge(job.library, judge.scorer);
-        for chance in &mut probabilities {
+        // In a clean sample that is like its references, only noise mimics one of a few substances.
+        let plain = job.library.forms() <= WHOLE
+            && surest(&probabilities) > SURE
+            && foreign.max(self.fit.variance.misfit()) < PLAIN;
+        for (chance, candidate) in probabilities.iter_mut().zip(&self.features.candidates) {
+            if plain {
+                *chance = chance.max(PLAIN_TRUST * beyond_noise(candidate));
+            }
             *chance /= *chance + judge.caution * (1.0 - *chance);
         }
         let mut answer = Answer::judged(&self.features, &probabilities);
@@ -178,4 +186,8 @@ impl Worker {
         answer.measure(job.library, &mut self.fit, set, foreign > judge.unknown);
         answer
     }
+}
+
+fn surest(chances: &[f32]) -> f32 {
+    chances.iter().copied().fold(0.0, f32::max)
 }
