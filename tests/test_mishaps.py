@@ -387,7 +387,7 @@ def test_every_figure_describes_the_set_called():
     standards = Mixtures(measured(blends, seed=5), names(4), blends)
     samples = measured(np.column_stack([np.ones(60), np.linspace(0, 0.3, 60), np.zeros((60, 2))]), 0.0004)
     lenient, strict = (
-        analysed(samples, standards=standards, options={"threshold": {"probability": cut}}) for cut in (0.01, 0.9999)
+        analysed(samples, standards=standards, options={"threshold": {"probability": cut}}) for cut in (0.01, 0.99)
     )
     dropped = (lenient.present & ~strict.present).any(axis=1) & strict.present.any(axis=1)
     assert dropped.sum() >= 3

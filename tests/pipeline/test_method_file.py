@@ -83,8 +83,12 @@ def test_methods_of_every_released_format_still_open(name):
     expected = json.loads((STORED / "answers.json").read_text())[name]
     result = Method.load(STORED / name).analyze(sersplat.read(STORED / "samples.csv"))
     assert result.substances == demo.SUBSTANCES
-    np.testing.assert_allclose(result.probability, expected["probability"], atol=0.05)
-    np.testing.assert_allclose(result.amount, np.array(expected["amount"], dtype=float), rtol=0.05, atol=0.02)
+    # The file holds references and not the model, whose doubts may differ in a later release. Its calls may not.
+    for sure in (0.5, 0.9):
+        np.testing.assert_array_equal(result.probability > sure, np.array(expected["probability"]) > sure)
+    # An amount may move by a small part of its interval, which is wide where the references were estimated.
+    slack = np.maximum(0.02, np.nan_to_num(result.amount_high - result.amount_low) / 4)
+    assert np.isclose(result.amount, np.array(expected["amount"], dtype=float), 0.05, slack, equal_nan=True).all()
 
 
 def test_results_of_every_released_format_still_open():

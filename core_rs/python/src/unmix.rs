@@ -274,7 +274,7 @@ impl References {
             };
         }
         columns!(all.iter(), Answer: norm, shift, broadening, background, blank, unexplained, unknown, crowded);
-        columns!(judged(), Judged: row, probability, fitted, weight, error, size);
+        columns!(judged(), Judged: row, probability, cosine, fitted, weight, error, size);
         table.set_item("count", column(py, all.iter().map(|one| one.rows.len())))?;
         table.set_item(
             "span",

@@ -9,12 +9,17 @@ use super::references::References;
 use super::tuning::LARGE_UNEXPLAINED;
 use crate::simd::{self, map};
 
+/// A call that has a rival is never surer.
+const AMBIGUOUS: f32 = 0.8;
+
 /// One row of the shortlist. Its weight is a share of the norm of the sample's bands.
 #[derive(Debug, Clone, Copy)]
 pub struct Judged {
     pub row: usize,
     pub probability: f32,
     pub fitted: bool,
+    /// Of its pattern with the sample's.
+    pub cosine: f32,
     /// For a row that is not fitted, supposing that it were.
     pub weight: f32,
     pub error: f32,
@@ -56,9 +61,14 @@ pub struct Parts {
 impl Answer {
     /// The probabilities of the shortlist, before a set is known.
     pub fn judged(features: &Features, probabilities: &[f32]) -> Self {
-        let rows = features.rows.iter().zip(probabilities);
-        let rows = rows.map(|(&row, &probability)| Judged {
+        let rows = features
+            .rows
+            .iter()
+            .zip(probabilities)
+            .zip(&features.cosines);
+        let rows = rows.map(|((&row, &probability), &cosine)| Judged {
             row,
+            cosine,
             probability,
             fitted: false,
             weight: 0.0,
@@ -67,14 +77,21 @@ impl Answer {
         });
         let rivals = features.rivals.iter().enumerate();
         let rivals = rivals.filter_map(|(place, rival)| {
-            let pair = [place, (*rival)?];
+            let (rival, twins) = (*rival)?;
+            let pair = [place, rival];
             let [one, other] = pair.map(|place| probabilities[place]);
-            (one.min(other) > 0.05 && one.max(other) < 0.95 && one + other > 0.5)
+            ((twins || one.min(other) > 0.05) && one.max(other) < 0.95 && one + other > 0.5)
                 .then(|| (features.rows[pair[0]], features.rows[pair[1]]))
         });
+        let (mut rows, rivals): (Vec<_>, Vec<_>) = (rows.collect(), rivals.collect());
+        for one in &mut rows {
+            if rivals.iter().any(|&(a, b)| one.row == a || one.row == b) {
+                one.probability = one.probability.min(AMBIGUOUS);
+            }
+        }
         Self {
-            rows: rows.collect(),
-            rivals: rivals.collect(),
+            rows,
+            rivals,
             ..Self::default()
         }
     }
@@ -96,6 +113,7 @@ impl Answer {
             self.rows.push(Judged {
                 row: candidate.row,
                 probability: before.map_or(0.0, |one| one.probability),
+                cosine: before.map_or(0.0, |one| one.cosine),
                 fitted: candidate.weight > 0.0,
                 weight: weight as f32,
                 error: variance.sqrt() as f32,

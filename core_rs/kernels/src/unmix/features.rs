@@ -27,9 +27,12 @@ pub struct Features {
     pub rows: Vec<usize>,
     /// Each starts with its weight in the fit, and ends with its posterior log odds.
     pub candidates: Vec<[f32; OF_CANDIDATE]>,
+    /// Each candidate's pattern against the sample's, at the fitted shift.
+    pub cosines: Vec<f32>,
     pub bands: Vec<[[f32; OF_BAND]; BANDS]>,
-    /// For each candidate, the place on the shortlist of the one that could stand in for it.
-    pub rivals: Vec<Option<usize>>,
+    /// For each candidate, the place on the shortlist of the one that could stand in for it, and
+    /// whether the two are alike whatever the sample.
+    pub rivals: Vec<Option<(usize, bool)>>,
 }
 
 /// Sums over the cells of the axis.
@@ -146,6 +149,7 @@ impl Features {
         work.odds = posterior::log_odds(fit, library.forms(), &mut work.part);
         self.rows.clear();
         self.candidates.clear();
+        self.cosines.clear();
         self.bands.clear();
         self.rivals.clear();
         for place in 0..fit.shortlist.len() {

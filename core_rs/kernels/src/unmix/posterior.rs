@@ -4,7 +4,7 @@ use std::f64::consts::PI;
 
 use super::fit::Fit;
 use super::system::System;
-use super::tuning::{SUBSTANCES, TRACE, TRACE_ODDS, USUAL_SHARE};
+use super::tuning::{FIRST, SUBSTANCES, TRACE, TRACE_ODDS, USUAL_SHARE};
 
 /// Every set of so many doubtful candidates is weighed. The others are judged one by one.
 const DOUBTFUL: usize = 4;
@@ -18,7 +18,8 @@ pub fn log_odds(fit: &Fit, substances: usize, part: &mut System) -> Vec<f32> {
     let (system, members) = (&fit.system, fit.members().count());
     // A Poisson number of substances: the odds of one more beside `held`.
     let prior = |held: usize| {
-        (SUBSTANCES / substances.min(MOST_COUNTED).saturating_sub(held).max(1) as f64).ln()
+        let left = substances.min(MOST_COUNTED).saturating_sub(held).max(1);
+        (if held == 0 { FIRST } else { SUBSTANCES } / left as f64).ln()
     };
     let alone = |place: usize| {
         let column = fit.column(place);

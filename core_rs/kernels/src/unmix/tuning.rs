@@ -33,8 +33,8 @@ pub const REDUNDANCY: f32 = 2.5;
 /// Student's degrees of freedom: for neighbouring coefficients, and for a block.
 pub const DEGREES: [f32; 2] = [18.0, 120.0];
 /// One substance's bands shift by so many cm⁻¹, and its finest level's log gain changes by so much.
-pub const BAND_SHIFT: f32 = 1.2;
-pub const BAND_WIDTH: f32 = 0.15;
+pub const BAND_SHIFT: f32 = 0.9;
+pub const BAND_WIDTH: f32 = 0.1;
 /// A sample strays so many times further than replicates, which were made on one day.
 pub const REPLICATES: f32 = 2.0;
 /// Only the main form gives amounts, so it is measured wherever it has this part of another form's z.
@@ -48,6 +48,8 @@ pub const LARGE_BROADENING: f32 = 0.2;
 /// A sample holds so many substances on average, each with this share.
 pub const SUBSTANCES: f64 = 2.5;
 pub const USUAL_SHARE: f64 = 0.4;
+/// The odds of one substance against none are lower than that gives, since blanks are common.
+pub const FIRST: f64 = 0.5;
 /// Real references mimic each other's traces, so a share below this has only these odds of any other.
 pub const TRACE: f64 = 0.07;
 pub const TRACE_ODDS: f64 = 0.01;

@@ -126,6 +126,7 @@ impl Features {
         let shared = simd::dot(pattern, common)
             / (simd::dot(pattern, pattern) * simd::dot(common, common) + 1e-12).sqrt();
         let cosine = pattern::cosine_at(cosines, fit.sample.drift.shift);
+        self.cosines.push(cosine);
         self.candidates.push([
             (weight * fitted).min(1.5),
             fitted,
@@ -178,7 +179,9 @@ impl Features {
             let mut others = fit.shortlist.iter();
             others.position(|other| groups[other.row] != groups[row] && cosine_with(other) > TWIN)
         };
-        self.rivals.push(twin().or(rival.filter(|_| lead < CLOSE)));
+        let close = rival.filter(|_| lead < CLOSE).map(|other| (other, false));
+        self.rivals
+            .push(twin().map(|other| (other, true)).or(close));
         let mut peaks = library.peaks[row].iter().filter(|(point, height)| {
             *height > 0.0 && fit.sample.span.contains(&usize::from(*point))
         });

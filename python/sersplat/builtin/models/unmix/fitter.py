@@ -17,12 +17,14 @@ from sersplat.plugin import Bools, Floats, Library, Spectra
 from sersplat.references import Grid, Prepared
 
 WEIGHTS = Path(__file__).with_name("scorer.safetensors")
-FOUND = 3.0 + 1.645
+FOUND = 3.6 + 1.645
 """In standard errors: where calls begin, and the margin within which 19 of 20 estimates fall."""
 RESEMBLANCE = 0.15
 """The share from which a substance that is fitted but not called is said to resemble something in the sample."""
 HIDDEN, WIDE_GAP = 0.5, 5
 """A substance is not looked for if this share of its bands' power lies in gaps of so many grid points or more."""
+LIKENESS = 0.4
+"""The cosine from which the best hit is said to resemble a sample that it does not explain."""
 TINY = np.finfo(float).tiny
 
 
@@ -86,6 +88,9 @@ class Fitter:
         )
         probability, weight, fitted = np.zeros(shape), np.zeros(shape), np.zeros(shape, bool)
         np.maximum.at(probability, (samples, prepared.substance[rows]), found["probability"])
+        cosine = np.zeros(shape, np.float32)
+        np.maximum.at(cosine, (samples, prepared.substance[rows]), found["cosine"])
+        alike = found["unknown"][:, None] & (cosine >= cosine.max(axis=1, keepdims=True).clip(LIKENESS))
         present = probability > 0.5 if present is None else present
 
         # A substance off the shortlist is as hard to see as the hardest on it.
@@ -117,7 +122,7 @@ class Fitter:
             share=share,
             share_limit=limit / (whole + limit),
             searched=searched | (norm == 0)[:, None],
-            resembled=fitted & ~present & (share > RESEMBLANCE),
+            resembled=~present & (alike | (fitted & (share > RESEMBLANCE))),
             has_signal=norm > 0,
             unknown=found["unknown"],
             crowded=found["crowded"],

@@ -23,7 +23,7 @@ LEARNT = {
 class UnmixOptions(Options):
     start: float | None = Field(None, description="Lowest shift fitted. Default: 100 cm⁻¹, clear of the laser line.")
     stop: float | None = Field(None, description="Highest shift fitted. Default: the library's.")
-    unknown: float = Field(0.06, gt=0, description="The size of foreign bands, against all bands, that is flagged.")
+    unknown: float = Field(0.1, gt=0, description="The size of foreign bands, against all bands, that is flagged.")
     caution: float = Field(
         1.0, ge=0.01, le=1000, description="Divides every call's odds. Raise it for fewer false calls."
     )
