@@ -106,7 +106,11 @@ class Unmix(Model):
             fitted.share_limit,
             fitted.unexplained,
             {"unknown": fitted.unknown},
-            notes | {"shift": fitted.shift.round(1) + 0.0, "broadening": fitted.broadening.round() + 0.0},
+            notes
+            | {
+                "shift": fitted.shift.astype(float).round(1) + 0.0,
+                "broadening": fitted.broadening.astype(float).round() + 0.0,
+            },
         )
 
     def decompose(self, spectra: Spectra, present: Bools) -> list[Fit]:
