@@ -19,7 +19,7 @@ from sersplat.data.spectra import Floats
 
 STEPS = ramanspy.preprocessing
 PIPELINE = STEPS.Pipeline(
-    [STEPS.despike.WhitakerHayes(), STEPS.denoise.SavGol(window_length=9, polyorder=3), STEPS.baseline.ARPLS()]
+    [STEPS.despike.WhitakerHayes(), STEPS.denoise.SavGol(window_length=7, polyorder=3), STEPS.baseline.ARPLS(lam=1e5)]
 )
 
 
@@ -28,7 +28,7 @@ def cleaned(intensities: Floats, shifts: Floats) -> Floats:
         return PIPELINE.apply(ramanspy.SpectralContainer(intensities, shifts)).spectral_data
 
 
-def against_ramanspy(name: str, library: Library, samples: Spectra, target: int) -> list[str]:
+def against_ramanspy(name: str, library: Library, samples: Spectra) -> list[str]:
     """Each side prepares its references first, and that is not timed."""
     method, shifts = sersplat.train(library), samples.shifts
     means = np.vstack([library.means, library.blanks.intensities.mean(axis=0)])
@@ -39,7 +39,7 @@ def against_ramanspy(name: str, library: Library, samples: Spectra, target: int)
     )
     # In turns, so that a slow spell of the machine costs both alike.
     ours, theirs = np.min([[best_of(jobs[0], 5), best_of(jobs[1], 1)] for _ in range(3)], axis=0) / len(samples)
-    return [name, f"{1e6 * ours:.0f}", f"{1e6 * theirs:,.0f}", f"{theirs / ours:.1f}×", f"{target}×"]
+    return [name, f"{1e6 * ours:.0f}", f"{1e6 * theirs:,.0f}", f"{theirs / ours:.1f}×"]
 
 
 def scaling(size: int) -> list[str]:
@@ -57,9 +57,9 @@ def main() -> None:
     with threads(1):
         for folder in ("sugars-bright", "sugars-faint"):
             library, samples = references(f"{folder}/library.csv"), known(folder).spectra
-            rows.append(against_ramanspy(folder, library, samples, 20))
-            rows.append(against_ramanspy(f"{folder} and 74 decoys", Library(*library.parts, *decoys), samples, 10))
-        print(table(["Measured, one thread", "sersplat, µs", "RamanSPy + SciPy, µs", "Ratio", "Target"], rows), "\n")
+            rows.append(against_ramanspy(folder, library, samples))
+            rows.append(against_ramanspy(f"{folder} and 74 decoys", Library(*library.parts, *decoys), samples))
+        print(table(["Measured, one thread", "sersplat, µs", "RamanSPy + SciPy, µs", "Ratio"], rows), "\n")
         header = ["Simulated substances", "Preparing", "µs a spectrum", "Sets right"]
         print(table(header, [scaling(size) for size in (10, 100, 1000, 10_000)]))
 

@@ -11,12 +11,13 @@ from benchmarks.common import hardware
 from sersplat import kernels
 
 PARTS = ("analysis", "commands", "reading", "report", "app", "evaluation", "calibration", "search", "kernels")
+LEVELS = ("baseline", "avx2", "avx512")
 
 
 def main() -> None:
     runs: list[tuple[str, dict[str, str]]] = [(name, {}) for name in PARTS]
-    if kernels.simd_level() == "avx512":
-        runs.append(("kernels", {"SERSPLAT_SIMD": "avx2"}))
+    lower = LEVELS[: LEVELS.index(kernels.simd_level())]
+    runs += [(name, {"SERSPLAT_SIMD": level}) for level in lower for name in ("analysis", "kernels")]
     print(hardware())
     failed = []
     for name, environment in runs:
