@@ -11,9 +11,9 @@ PEROXIDE = "hydrogen peroxide's one band lies under ethanol's, and on another in
 
 @pytest.fixture
 def scored(cli, shared, tmp_path):
-    def scored(folder, *options):
+    def scored(folder):
         data, output = shared / "data" / folder, tmp_path / "result.csv"
-        assert cli("analyze", data / "samples.csv", "-l", data / "library.csv", "--all", "-o", output, *options)[0] == 0
+        assert cli("analyze", data / "samples.csv", "-l", data / "library.csv", "--all", "-o", output)[0] == 0
         return sersplat.evaluate(output, data / "truth.csv")
 
     return scored
@@ -55,5 +55,9 @@ def test_amounts_lie_in_their_intervals(scored, folder, most):
 
 
 @pytest.mark.parametrize("plugin", ["two_stage", "rs_mlp"])
-def test_the_papers_methods_find_the_nanoplastics(scored, plugin):
-    assert scored("nanoplastics", "--plugin", plugin).accuracy >= 0.95
+def test_the_papers_methods_find_the_nanoplastics(cli, shared, tmp_path, plugin):
+    """Trained on the pure spectra alone, as in the papers."""
+    data, method, output = shared / "data/nanoplastics", tmp_path / "m.sersplat", tmp_path / "result.csv"
+    assert cli("train", "-l", data / "library.csv", "--plugin", plugin, "-o", method)[0] == 0
+    assert cli("analyze", data / "samples.csv", "--method", method, "--all", "-o", output)[0] == 0
+    assert sersplat.evaluate(output, data / "truth.csv").accuracy >= 0.95

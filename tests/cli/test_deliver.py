@@ -12,6 +12,7 @@ from report.cases import troubled
 
 import sersplat
 from sersplat.cli.deliver import deliver
+from sersplat.cli.interrupt import interruptible
 from sersplat.errors import UsageError
 from sersplat.events import Unreadable, Warned, emit, listening, warn
 from sersplat.report.analysis import Report
@@ -174,3 +175,17 @@ def _read(screen):
         return os.read(screen, 4096)
     except OSError:  # how Linux says that the other end has closed
         return b""
+
+
+def test_a_ctrl_c_during_a_finaliser_is_raised_later_and_not_printed(monkeypatch):
+    class Finalised:
+        def __del__(self):
+            signal.raise_signal(signal.SIGINT)
+
+    printed = []
+    monkeypatch.setattr(sys, "unraisablehook", printed.append)
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    with pytest.raises(KeyboardInterrupt), interruptible():
+        Finalised()
+    signal.signal(signal.SIGINT, before)
+    assert printed == []

@@ -18,7 +18,8 @@ def result():
 
 def test_the_table_has_a_row_for_each_find_and_keeps_empty_samples(result):
     table = result.to_frame()
-    assert list(table) == [*COLUMNS, "leftover_bands", "confused_with", "quantifier", "x", "sample_amount"]
+    notes = ["leftover_bands", "confused_with", "resembles", "shift", "broadening", "quantifier"]
+    assert list(table) == [*COLUMNS, *notes, "x", "sample_amount"]
     assert table[["sample", "substance", "present", "unit", "flags"]].to_numpy().tolist() == [
         ["=1+1", "s0", True, "µM", ""],
         ["=1+1", "s1", True, "µM", ""],

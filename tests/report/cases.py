@@ -1,6 +1,7 @@
 """Made-up results whose every figure is known, so that these tests do not depend on how well a model does."""
 
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 
@@ -28,6 +29,7 @@ class KnownMethod:
     """Each substance is one band on a flat background."""
 
     inputs, learnt = (), None
+    quantifier = SimpleNamespace(held_out=lambda: None)
 
     def __init__(self, substances, network=False):
         self.substances, self.network = substances, network

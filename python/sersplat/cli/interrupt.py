@@ -1,6 +1,7 @@
 """A Ctrl-C that cannot be lost."""
 
 import signal
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from types import FrameType
@@ -24,10 +25,17 @@ def interruptible() -> Iterator[Callable[[], None]]:
         pressed = True
         check()
 
+    def unraisable(raised: "sys.UnraisableHookArgs") -> None:
+        # One that comes during a finaliser cannot be raised there. `check` raises it later.
+        if raised.exc_type is not KeyboardInterrupt:
+            report(raised)
+
+    report, sys.unraisablehook = sys.unraisablehook, unraisable
     # A job in the background is started deaf to Ctrl-C, and stays so.
     signal.signal(signal.SIGINT, handle if callable(before) else before)
     try:
         yield check
     finally:
         signal.signal(signal.SIGINT, before)
+        sys.unraisablehook = report
         check()

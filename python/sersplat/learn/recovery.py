@@ -105,7 +105,9 @@ def _believed(
         return believed
     shown, misfit = run.shown(fit), run.firm_misfit(run.basis)
     for place, (found, probability) in enumerate(zip(run.found, opinions, strict=True)):
-        called, new = np.flatnonzero(probability >= 0.5), run.novelty(found, run.found[:0], run.expected(fit)).shape
+        # A doubtful call of a reference that fits other samples is no reason to take the component for it.
+        called = np.flatnonzero(probability >= np.where(shown[: len(probability)], SURE, 0.5))
+        new = run.novelty(found, run.found[:0], run.expected(fit)).shape
         # A reference that fits other samples has shown how it looks here. Any other may look just like this.
         hidden = any(resembles(found, references.bands[k], run.step) for k in called[~shown[called]])
         # It only corrected a reference that does not fit, and would make a call of that one in its holders.
