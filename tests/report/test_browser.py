@@ -152,7 +152,8 @@ def test_an_evaluation_has_its_three_figures(browser, tmp_path):
     evaluation = sersplat.evaluate(result, sersplat.Truth(MARKUP, MARKUP[:2], true))
     save_evaluation(evaluation, result, tmp_path / "evaluation.html", [], "")
     with opened(browser, tmp_path / "evaluation.html") as page:
-        assert "3 of 4 samples" in page.inner_text("h1")
+        assert "75% of true amounts in their intervals" in page.inner_text("h1")
+        assert "3 of 4 samples" in page.inner_text("body")
         confusion = page.locator("#identity .chart")
         assert confusion.locator(".ytick text").all_text_contents() == sorted(MARKUP[:2])
         assert traces(confusion)[None]["text"] == [["1", "", ""], ["", "2", "1"]]

@@ -21,6 +21,8 @@ from sersplat.learn.resolve import LEAST_HOLDERS, Fit, Resolution, ordinary_misf
 LEAST_RUN = 12
 """Fewer distinct spectra say nothing about a library."""
 SHARED, RARE = 0.95, 0.05
+UNLIKE = 0.9
+"""A component this novel corrects no reference, unless the model is sure of that one in it."""
 STIFF = 50.0
 """In cm⁻¹: the width beyond which a hump in a component is taken for baseline."""
 
@@ -105,13 +107,12 @@ def _believed(
         return believed
     shown, misfit = run.shown(fit), run.firm_misfit(run.basis)
     for place, (found, probability) in enumerate(zip(run.found, opinions, strict=True)):
-        # A doubtful call of a reference that fits other samples is no reason to take the component for it.
-        called = np.flatnonzero(probability >= np.where(shown[: len(probability)], SURE, 0.5))
-        new = run.novelty(found, run.found[:0], run.expected(fit)).shape
+        called, new = np.flatnonzero(probability >= 0.5), run.novelty(found, run.found[:0], run.expected(fit)).shape
         # A reference that fits other samples has shown how it looks here. Any other may look just like this.
         hidden = any(resembles(found, references.bands[k], run.step) for k in called[~shown[called]])
         # It only corrected a reference that does not fit, and would make a call of that one in its holders.
-        correction = np.isin(run.used[owed[place] > 0], called).any()
+        owing = run.used[owed[place] > 0]
+        correction = np.isin(owing, called[(probability[called] >= SURE) | (new < UNLIKE)]).any()
         # Made mostly of substances that it never occurs without, it would take their calls.
         tied = run.used[[row for row in run.inseparable[place] if row < len(run.used)]]
         held = high_passed(
