@@ -1,4 +1,4 @@
-"""Every timing in docs/performance.md. It takes about a quarter of an hour, on an otherwise idle machine.
+"""Every timing in docs/performance.md. It takes over half an hour, on an otherwise idle machine.
 
 python -m benchmarks.speed
 """
@@ -10,7 +10,18 @@ import sys
 from benchmarks.common import hardware
 from sersplat import kernels
 
-PARTS = ("analysis", "commands", "reading", "report", "app", "evaluation", "calibration", "search", "kernels")
+PARTS = (
+    "analysis",
+    "commands",
+    "reading",
+    "report",
+    "app",
+    "evaluation",
+    "calibration",
+    "search",
+    "learning",
+    "kernels",
+)
 LEVELS = ("baseline", "avx2", "avx512")
 
 
