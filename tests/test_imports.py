@@ -10,7 +10,7 @@ PLUGINS = Path(__file__).parents[1] / "plugins"
 
 # A part may import the layers before its own.
 LAYERS = [
-    {"errors", "_core", "units"},
+    {"errors", "_core"},
     {"events"},
     {"data"},
     {"kernels"},
@@ -19,7 +19,7 @@ LAYERS = [
     {"reading"},
     {"pipeline"},
     {"cluster", "demo", "evaluation", "learn"},
-    {"api", "library_checks", "report"},
+    {"api", "report"},
     {"searching", "watching"},
     {"app"},
     {"cli", "sklearn", "testing"},

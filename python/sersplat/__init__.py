@@ -24,9 +24,9 @@ if TYPE_CHECKING:
     from sersplat.files.truth import read_truth as read_truth
     from sersplat.kernels import nnls as nnls
     from sersplat.kernels import set_threads as set_threads
-    from sersplat.library_checks import check_library as check_library
     from sersplat.pipeline.estimate import estimate_library as estimate_library
     from sersplat.pipeline.method import Method as Method
+    from sersplat.references.checks import check_library as check_library
     from sersplat.searching import search as search
     from sersplat.watching import watch as watch
 
@@ -42,7 +42,7 @@ _HOMES = {
     "Spectra": "data.spectra",
     "Truth": "data.mixtures",
     "analyze": "api",
-    "check_library": "library_checks",
+    "check_library": "references.checks",
     "discover": "api",
     "estimate_library": "pipeline.estimate",
     "evaluate": "evaluation",

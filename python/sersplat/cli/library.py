@@ -11,7 +11,7 @@ from sersplat.cli import options
 from sersplat.files.escaping import printable
 
 if TYPE_CHECKING:
-    from sersplat.library_checks import Substance
+    from sersplat.references.checks import Substance
 
 
 def library(
@@ -21,7 +21,7 @@ def library(
     """List a library's substances, and point out outliers, likely mislabels and pairs too alike to tell apart."""
     from sersplat.cli.display import show_table
     from sersplat.data.library import Library
-    from sersplat.library_checks import check_library
+    from sersplat.references.checks import check_library
 
     check = check_library(Library.read(*paths, laser=laser))
     show_table(["substance", "replicates", "range (cm⁻¹)", "amounts", "most like"], map(_row, check.substances))

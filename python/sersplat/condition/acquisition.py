@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from sersplat import units
+from sersplat.data import units
 from sersplat.data.library import name_key
 from sersplat.data.settings import SPELLINGS, spelled
 from sersplat.data.spectra import Bools, Floats, Spectra, join_columns

@@ -8,13 +8,13 @@ import numpy as np
 from sersplat._core import reading as core
 from sersplat.data.library import name_key
 from sersplat.data.mixtures import Truth
+from sersplat.data.units import unit_factor
 from sersplat.errors import InputError
 from sersplat.events import warn
 from sersplat.files.bulk_tables import Coded, read_bulk
 from sersplat.files.folders import AnyPath
 from sersplat.files.layout.labels import are_words, is_blank, is_total, key_of, split_quantity, split_unit
 from sersplat.files.tables import read_cells
-from sersplat.units import unit_factor
 
 Columns = dict[str, list[str]]
 

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from sersplat import units
 from sersplat.condition.acquisition import positive
+from sersplat.data import units
 from sersplat.data.evidence import FRACTION, Amounts, Evidence
 from sersplat.data.spectra import Bools, Floats, Spectra
 from sersplat.errors import PluginError

@@ -123,3 +123,7 @@ class Settings:
         used = {choice.name for choice in choices} | {reader.entry.name for reader in registry().of_kind("reader")}
         if idle := [name for name in self.options if name not in used]:
             raise UsageError(f"options are set for {idle[0]}, which is not in use: add --plugin {idle[0]}")
+
+
+def as_settings(config: str | PathLike[str] | Settings | None) -> Settings:
+    return config if isinstance(config, Settings) else Settings.read(config) if config else Settings()

@@ -8,9 +8,9 @@ import numpy as np
 from sersplat.data.limits import OUTCOMES, REASONS, Limits, Verdicts
 from sersplat.data.result import SURE, Result
 from sersplat.data.spectra import Bools, Floats
+from sersplat.data.units import unit_factor
 from sersplat.errors import InputError
 from sersplat.events import warn
-from sersplat.units import unit_factor
 
 MOST_NAMED = 5
 

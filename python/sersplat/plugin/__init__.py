@@ -6,6 +6,7 @@ from sersplat.data.held_out import HeldOut
 from sersplat.data.library import Library, name_key
 from sersplat.data.mixtures import Mixtures
 from sersplat.data.spectra import MAX_POINTS, Bools, Floats, Spectra
+from sersplat.data.units import unit_factor
 from sersplat.errors import InputError, UsageError
 from sersplat.events import progress, warn
 from sersplat.files.atomic import atomic_path
@@ -15,7 +16,6 @@ from sersplat.plugin.kinds import Chain, Decision, Model, Preprocessor, Quantifi
 from sersplat.plugin.options import Options
 from sersplat.plugin.reader import Reader
 from sersplat.plugin.training import Training
-from sersplat.units import unit_factor
 
 __all__ = [
     "API_VERSION",

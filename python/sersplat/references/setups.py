@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from sersplat import units
 from sersplat.condition.acquisition import SAME_LASER, positive
+from sersplat.data import units
 from sersplat.data.library import Library, name_key
 from sersplat.data.spectra import Floats, Spectra
 

@@ -6,9 +6,9 @@ import numpy as np
 
 from sersplat.data.limits import PASS, VERDICTS, Verdicts
 from sersplat.data.result import Result
+from sersplat.data.units import unit_factor
 from sersplat.report import wording
 from sersplat.report.wording import Table, counted, plain
-from sersplat.units import unit_factor
 
 MOST_ROWS = 20
 MOST_COLUMNS = 4

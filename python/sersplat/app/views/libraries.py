@@ -18,7 +18,7 @@ from sersplat.errors import UsageError
 from sersplat.report.wording import counted, plain, quantity
 
 if TYPE_CHECKING:
-    from sersplat.library_checks import LibraryCheck
+    from sersplat.references.checks import LibraryCheck
 
 pages = Blueprint("libraries", __name__, url_prefix="/libraries")
 
@@ -130,7 +130,7 @@ def _dropped(scratch: Path) -> Path:
 
 @lru_cache(4)
 def _checked(version: Path) -> LibraryCheck:
-    from sersplat.library_checks import check_library
+    from sersplat.references.checks import check_library
 
     return check_library(libraries.read(version))
 

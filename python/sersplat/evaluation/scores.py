@@ -1,25 +1,19 @@
-"""A result against the truth."""
+"""Calls, amounts and verdicts, scored against the truth."""
 
-import re
 from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
-from os import PathLike
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from sersplat.data.discovery import UNKNOWN
-from sersplat.data.library import BLANK, name_key
+from sersplat.data.library import name_key
 from sersplat.data.limits import VERDICTS, Verdicts
-from sersplat.data.mixtures import Mixtures, Truth
-from sersplat.data.result import Result
 from sersplat.data.spectra import Bools, Floats
+from sersplat.data.units import unit_factor
 from sersplat.data.validation import Validation
 from sersplat.events import warn
-from sersplat.pipeline.method import Method
-from sersplat.units import unit_factor
 
 SURPRISING = 2.33  # standard errors: chance gives so much once in a hundred
 
@@ -131,7 +125,7 @@ class Evaluation:
             return {}
         scores, limits = {}, verdicts.limits
         for column, place in enumerate(limits.places(self.substances).tolist()):
-            limit = limits.values[column] * _into(self.unit, limits.units[column])
+            limit = limits.values[column] * conversion(self.unit, limits.units[column])
             if place >= 0 and not np.isnan(limit):
                 over, said = self.true_amount[:, place] > limit, verdicts.ranks[:, column]
                 passed, open_, failed = (said == rank for rank in range(len(VERDICTS)))
@@ -192,54 +186,9 @@ class Evaluation:
         validated = self.validation.substances if self.validation and len(names) == 1 else {}
         if not (figures := next((v for name, v in validated.items() if name_key(name) == name_key(names[0])), None)):
             return np.nan, np.nan
-        amounts, _, deviations = figures.errors.T * _into(self.unit, figures.unit)
+        amounts, _, deviations = figures.errors.T * conversion(self.unit, figures.unit)
         deviation = np.interp(true, amounts, deviations) * np.maximum(true / amounts[-1], 1)
         return float(np.sqrt(np.mean(deviation**2))), 0.5 / figures.recipes
-
-
-def evaluate(
-    result: Result | str | PathLike[str], truth: Truth | Mixtures | str | PathLike[str], method: Method | None = None
-) -> Evaluation:
-    """Every sample of the result needs a row in the truth. A substance that the truth does not name is absent.
-
-    The errors are judged against the validation of `method`, by default the one that made the result if it is known.
-    """
-    if not isinstance(result, Result):
-        result = Result.read(result)
-    method = method or result.method
-    if isinstance(truth, Mixtures):
-        truth = truth.truth
-    elif not isinstance(truth, Truth):
-        from sersplat.files.truth import read_truth
-
-        truth = read_truth(truth)
-    # A truth cannot be expected to list what was recovered from the run.
-    recovered = {name for name in result.substances if re.fullmatch(UNKNOWN, name)} - set(truth.substances)
-    result = result.without(recovered) if recovered else result
-    known = truth.rows(result.samples)
-    if (left := len(truth.samples) - len(result)) > 0:
-        warn(f"{left} samples of the truth are not in the result, and are not counted")
-    listed = {BLANK, *map(name_key, result.substances)}
-    substances = [*result.substances, *(name for name in truth.substances if name_key(name) not in listed)]
-    more = ((0, 0), (0, len(substances) - len(result.substances)))
-    present = np.pad(result.present, more)
-    probability, amount, low, high = (
-        np.pad(values, more, constant_values=np.nan) if more[1][1] else values
-        for values in (result.probability, result.amount, result.amount_low, result.amount_high)
-    )
-    # A table without `--all` has no row for a substance not found; its amount is 0, unless the sample got none.
-    lacking = [result.flags[flag] for flag in ("no_signal", "amounts_withheld") if flag in result.flags]
-    counted = ~np.any(
-        [np.zeros(len(result), bool), *(mask.reshape(len(result), -1).any(axis=1) for mask in lacking)], axis=0
-    )
-    amount = np.where(np.isnan(probability) & ~present & ~np.isnan(amount).all(axis=0) & counted[:, None], 0.0, amount)
-    factors = np.array([_into(truth.unit, unit) for unit in (*result.units, *[""] * more[1][1])])
-    true = Truth(result.samples, truth.substances, known).columns(substances)
-    if (factors != 1).any():
-        amount, low, high = factors * amount, factors * low, factors * high
-    validation = method.validate() if method and method.quantifier.held_out() else None
-    figures = present, probability, amount, low, high
-    return Evaluation(result.samples, substances, true, *figures, truth.unit, result.verdicts, validation)
 
 
 def _as_bytes(rows: NDArray[Any]) -> NDArray[np.void]:
@@ -248,7 +197,7 @@ def _as_bytes(rows: NDArray[Any]) -> NDArray[np.void]:
     return flat.view(f"V{flat[0].nbytes}").ravel() if flat.size else np.zeros(len(flat), "V1")
 
 
-def _into(wanted: str, unit: str) -> float:
+def conversion(wanted: str, unit: str) -> float:
     """Amounts are scored in the truth's unit. Where either states none, they are taken to agree."""
     factor = unit_factor(unit, wanted) if unit and wanted else 1.0
     if factor is None:

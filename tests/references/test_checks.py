@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from sersplat import Library, Spectra
-from sersplat.library_checks import check_library
+from sersplat.references.checks import check_library
 
 SHIFTS = np.arange(400.0, 1800, 2)
 

@@ -1,8 +1,4 @@
-"""The Rust kernels, on plain arrays with the spectral axis last.
-
-NaN marks a masked point, and an infinity counts as one. No answer depends on the number of threads, or on
-which other spectra share the call. Inputs are never changed.
-"""
+"""Arrays checked and laid out as the Rust core borrows them."""
 
 from __future__ import annotations
 

@@ -1,6 +1,6 @@
 import pytest
 
-from sersplat.units import unit_factor, whole
+from sersplat.data.units import unit_factor, whole
 
 
 @pytest.mark.parametrize(

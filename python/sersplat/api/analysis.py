@@ -1,4 +1,4 @@
-"""The functions of `sersplat`."""
+"""The whole flow in one call: learn from a run, train a method, and analyse."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -14,18 +14,16 @@ from sersplat.data.library import Library
 from sersplat.data.limits import Limits
 from sersplat.data.mixtures import FilePath, Mixtures
 from sersplat.data.result import Result
-from sersplat.data.spectra import Floats, PluginOptions, Spectra
-from sersplat.errors import InputError, UsageError
+from sersplat.data.spectra import PluginOptions, Spectra
+from sersplat.errors import UsageError
 from sersplat.learn.neighbours import with_neighbours
 from sersplat.learn.replay import Run
 from sersplat.learn.resolve import MOST_COMPONENTS
 from sersplat.learn.training import discovered, learnt_method, plain_method
-from sersplat.pipeline.chain import Preprocessing
 from sersplat.pipeline.inputs import Samples, as_axis, as_chunks, as_library
 from sersplat.pipeline.method import Method, Recipe, collected
-from sersplat.pipeline.plan import check_device
-from sersplat.pipeline.settings import Settings
-from sersplat.pipeline.training import train_method, train_simulator
+from sersplat.pipeline.settings import Settings, as_settings
+from sersplat.pipeline.training import train_method
 from sersplat.plugin.kinds import Chain
 
 
@@ -59,7 +57,7 @@ def train(
         device: `auto`, `cpu` or `cuda`.
         cache: Whether a slow training is kept, reused and resumed.
     """
-    settings = _settings(config).updated(plugins, options, seed, audit)
+    settings = as_settings(config).updated(plugins, options, seed, audit)
     axis = None if axis_standard is None else as_axis(axis_standard)
     if axis:
         standards, validation = (
@@ -113,57 +111,3 @@ def stream(
         yield from (
             results if group_by else with_neighbours(results, samples.shape if isinstance(samples, Spectra) else ())
         )
-
-
-def preprocess(samples: Samples, plugins: Chain, *, options: PluginOptions | None = None) -> Spectra:
-    """Run preprocessors in the order given."""
-    parts = list(preprocessed(samples, Settings(plugins, options or {})))
-    if not parts:
-        raise InputError("there are no spectra to preprocess")
-    return Spectra.concat(parts)
-
-
-def preprocessed(samples: Samples, settings: Settings) -> Iterator[Spectra]:
-    """As `preprocess`, chunk by chunk."""
-    settings.allow("preprocessor", "reader")
-    chain = Preprocessing(settings.named("preprocessor"))
-    settings.check_used(chain.choices)
-    return map(chain, as_chunks(samples))
-
-
-def simulate(
-    library: Library | Method | Samples | None,
-    plugins: Chain = (),
-    *,
-    count: int = 100,
-    amounts: Floats | None = None,
-    options: PluginOptions | None = None,
-    config: FilePath | Settings | None = None,
-    standards: Mixtures | None = None,
-    seed: int | None = None,
-    device: str = "auto",
-) -> Mixtures:
-    """Simulated mixtures: `count` at random, or one for each row of `amounts`.
-
-    The last simulator named makes them, and learns from the one before it if it learns at all. Given a method
-    in place of a library, the simulator saved in it is used.
-    """
-    settings = _settings(config).updated(plugins, options, seed)
-    check_device(device)
-    if amounts is not None:
-        amounts = np.atleast_2d(np.asarray(amounts, dtype=np.float64))
-        count = len(amounts)
-    if count < 1:
-        raise UsageError(f"count must be at least 1, not {count}")
-    if isinstance(library, Method) and library.simulators and not settings.plugins:
-        settings.check_used([])
-        simulator = library.simulators[-1]
-    else:
-        settings.allow("simulator", "reader")
-        references = library.library if isinstance(library, Method) else as_library(library)
-        simulator = train_simulator(references, settings, standards, device)
-    return simulator.simulate(count, np.random.default_rng(settings.seed), amounts)
-
-
-def _settings(config: FilePath | Settings | None) -> Settings:
-    return config if isinstance(config, Settings) else Settings.read(config) if config else Settings()

@@ -1,101 +1,29 @@
-"""Preprocessors and methods as scikit-learn estimators, for `Pipeline`, `clone` and `GridSearchCV`.
-
-X has a spectrum in each row: a frame whose columns are labelled with Raman shifts, or an array with `shifts=`.
-NaN marks a point that cannot be used. Once fitted, they also take a map as (rows, columns, L) and keep its shape.
-"""
+"""A method as a classifier or a regressor."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
-from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, TransformerMixin
+from sklearn.base import ClassifierMixin, RegressorMixin
 from sklearn.utils.validation import check_is_fitted
 
 from sersplat import api
 from sersplat.data.library import Library
 from sersplat.data.mixtures import Mixtures
 from sersplat.data.result import Result
-from sersplat.data.spectra import Bools, Floats, PluginOptions, Spectra
+from sersplat.data.spectra import Bools, Floats, PluginOptions
 from sersplat.errors import InputError
 from sersplat.pipeline.estimate import completed
 from sersplat.pipeline.inputs import Samples, as_library
 from sersplat.plugin.kinds import Chain
-
-__all__ = ["MixtureClassifier", "MixtureRegressor", "SpectraTransformer"]
-
-
-class _OnSpectra(BaseEstimator):
-    shifts: ArrayLike | None
-    options: PluginOptions | None
-
-    def set_params(self, **params: Any) -> Self:
-        """Also takes a plugin's option as `plugin__option`, so that a grid can name one."""
-        nested = {key: params.pop(key) for key in list(params) if "__" in key}
-        super().set_params(**params)
-        for key, value in nested.items():
-            plugin, _, option = key.partition("__")
-            options: Mapping[str, Any] = self.options or {}
-            self.options = {**options, plugin: {**options.get(plugin, {}), option: value}}
-        return self
-
-    def _spectra(self, X: Any) -> Spectra:
-        if isinstance(X, Spectra):
-            return X
-        # A frame made from a bare array is labelled 0, 1, 2, which are no shifts.
-        if isinstance(X, pd.DataFrame) and not X.columns.equals(pd.RangeIndex(X.shape[1])):
-            try:
-                return Spectra.from_frame(X)
-            except InputError:
-                if self.shifts is None:
-                    raise
-        if self.shifts is None:
-            raise InputError(
-                f"X has no Raman shifts: give {type(self).__name__}(shifts=...), or a frame whose columns are "
-                'labelled with them. In a Pipeline, call .set_output(transform="pandas") to pass them on'
-            )
-        return Spectra(X, self.shifts)
-
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = True
-        return tags
+from sersplat.sklearn.base import OnSpectra, shaped
 
 
-class SpectraTransformer(TransformerMixin, _OnSpectra):
-    """Run preprocessors in the order given. `plugins` and `options` are those of `sersplat.preprocess`.
-
-    Attributes:
-        shifts_: The axis of the output, which `fit` fixes: spectra on another axis are interpolated onto it.
-    """
-
-    def __init__(
-        self, plugins: Chain = (), *, options: PluginOptions | None = None, shifts: ArrayLike | None = None
-    ) -> None:
-        self.plugins, self.options, self.shifts = plugins, options, shifts
-
-    def fit(self, X: Any, y: Any = None) -> Self:
-        spectra = self._spectra(X)
-        self.n_features_in_ = len(spectra.shifts)
-        self.shifts_ = api.preprocess(spectra[:1], self.plugins, options=self.options).shifts
-        return self
-
-    def transform(self, X: Any) -> Floats:
-        check_is_fitted(self)
-        spectra = self._spectra(X)
-        values = api.preprocess(spectra, self.plugins, options=self.options).on(self.shifts_).intensities
-        return _shaped(values.copy() if np.may_share_memory(values, spectra.intensities) else values, X)
-
-    def get_feature_names_out(self, input_features: Any = None) -> NDArray[Any]:
-        """The shifts as text, so that a later step can read the axis from a frame's labels."""
-        check_is_fitted(self)
-        return np.array([repr(shift) for shift in self.shifts_.tolist()], dtype=object)
-
-
-class _Estimator(_OnSpectra):
+class _Estimator(OnSpectra):
     def __init__(
         self,
         library: Library | Samples | None = None,
@@ -192,12 +120,12 @@ class MixtureClassifier(ClassifierMixin, _Estimator):
 
     def predict(self, X: Any) -> Bools:
         present = self._figure(X, "present")
-        return _shaped(present[:, 0] if self._flat else present, X)
+        return shaped(present[:, 0] if self._flat else present, X)
 
     def predict_proba(self, X: Any) -> Floats:
         """(N, K) that each substance is present; for a y of one dimension, (N, 2) that it is absent and present."""
         probability = self._figure(X, "probability")
-        return _shaped(np.column_stack([1 - probability, probability]) if self._flat else probability, X)
+        return shaped(np.column_stack([1 - probability, probability]) if self._flat else probability, X)
 
     def score(self, X: Any, y: Any, sample_weight: ArrayLike | None = None) -> float:
         """The share of spectra whose set of substances is exactly right."""
@@ -227,15 +155,11 @@ class MixtureRegressor(RegressorMixin, _Estimator):
     def predict(self, X: Any) -> Floats:
         """0 for a substance that is not found, and NaN where amounts are withheld."""
         amount = self._figure(X, "amount")
-        return _shaped(amount[:, 0] if self._flat else amount, X)
+        return shaped(amount[:, 0] if self._flat else amount, X)
 
     def score(self, X: Any, y: Any, sample_weight: ArrayLike | None = None) -> float:
         """R², averaged over the substances."""
         return super().score(X, self._aligned(y), sample_weight)
-
-
-def _shaped(values: NDArray[Any], X: Any) -> NDArray[Any]:
-    return values.reshape(X.shape[:-1] + values.shape[1:]) if isinstance(X, np.ndarray) and X.ndim > 2 else values
 
 
 def _labels(y: Any) -> list[str]:
