@@ -255,7 +255,7 @@ def test_a_worker_that_lacks_a_plugin_says_which(client):
 
 
 def test_a_worker_with_another_version_is_refused(client, method, monkeypatch):
-    monkeypatch.setitem(vars(sersplat), "__version__", "0.0.0")
+    monkeypatch.setattr(method_module, "version", lambda _: "0.0.0")
     with pytest.raises(PluginError, match=r"this machine has 0\.0\.0: install the same version"):
         method.analyze(SPECTRA[:2], scheduler=client)
 

@@ -1,6 +1,7 @@
-"""Which part of the package may import which. docs/architecture.md draws the same layers."""
+"""Imports go one way, also those inside a function or for the type checker. docs/architecture.md has the layers."""
 
 import ast
+from graphlib import TopologicalSorter
 from pathlib import Path
 
 import sersplat
@@ -11,63 +12,69 @@ PLUGINS = Path(__file__).parents[1] / "plugins"
 # A part may import the layers before its own.
 LAYERS = [
     {"errors", "_core"},
-    {"events"},
+    {"events", "kernels"},
     {"data"},
-    {"kernels"},
     {"plugin", "condition"},
     {"files", "references"},
-    {"reading"},
+    {"reading", "cluster"},
     {"pipeline"},
-    {"cluster", "demo", "evaluation", "learn"},
+    {"demo", "evaluation", "learn"},
     {"api", "report"},
     {"searching", "watching"},
-    {"app"},
-    {"cli", "sklearn", "testing"},
-    {"__init__", "__main__"},
+    {"__init__"},
+    {"app", "sklearn", "testing"},
+    {"cli"},
+    {"__main__"},
 ]
-UPWARDS = {"plugin": {"files.atomic"}}
-# Only inside a function, for methods such as `Result.save` and `Spectra.plot`.
-UPWARDS_ON_FIRST_USE = {
-    "data": {"files", "kernels", "pipeline.method", "report"},
-    "kernels": {"builtin.preprocessors", "plugin.registry"},
-    "pipeline": {"cluster"},
-}
 PUBLIC = {"kernels", "plugin", "reading", "references", "testing"}
 
 
+def module_of(file):
+    return ".".join(file.relative_to(PACKAGE.parent).with_suffix("").parts).removesuffix(".__init__")
+
+
+FILES = {module_of(file): file for file in [*PACKAGE.rglob("*.py"), *PACKAGE.rglob("*.pyi")]}
+
+
 def imports(file):
-    """Each module of the package that the file imports, and whether it does so on being loaded."""
-    tree = ast.parse(file.read_text(encoding="utf-8"))
-    for node in ast.walk(tree):
-        if isinstance(node, ast.Import | ast.ImportFrom):
-            home = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
-            for top, _, name in (f"{home}{each.name}".partition(".") for each in node.names):
-                if top == "sersplat" and name and name not in sersplat.__all__:
-                    yield name, node in tree.body
+    """Each module of the package that the file imports."""
+    for node in ast.walk(ast.parse(file.read_text(encoding="utf-8"))):
+        if isinstance(node, ast.Import):
+            yield from (each.name for each in node.names if each.name in FILES)
+        elif isinstance(node, ast.ImportFrom):
+            assert not node.level, f"{file} has a relative import"
+            if node.module in FILES:
+                names = (f"{node.module}.{each.name}" for each in node.names)
+                yield from (name if name in FILES else node.module for name in names)
 
 
-def within(name, modules):
-    return any(f"{name}.".startswith(f"{module}.") for module in modules)
+def part_of(module):
+    return [*module.split("."), "__init__"][1]
 
 
-def allowed(part, file, on_loading):
+def allowed(module):
+    part = part_of(module)
     if part == "builtin":
-        return {"builtin", *PUBLIC} | (set() if file.parent.name == "readers" else {"_core"})
-    below = LAYERS[: next(place for place, layer in enumerate(LAYERS) if part in layer)]
-    return {part}.union(*below, UPWARDS.get(part, ()), () if on_loading else UPWARDS_ON_FIRST_USE.get(part, ()))
+        return {"builtin", "__init__", *PUBLIC} | (set() if ".readers" in module else {"_core"})
+    return {part}.union(*LAYERS[: next(place for place, layer in enumerate(LAYERS) if part in layer)])
 
 
 def test_each_part_imports_only_what_lies_below_it():
     wrong = [
-        f"{file.relative_to(PACKAGE)} imports {name}"
-        for file in PACKAGE.rglob("*.py")
-        for name, on_loading in imports(file)
-        if not within(name, allowed(file.relative_to(PACKAGE).parts[0].removesuffix(".py"), file, on_loading))
+        f"{module} imports {name}"
+        for module, file in FILES.items()
+        for name in imports(file)
+        if part_of(name) not in allowed(module)
     ]
     assert wrong == []
 
 
+def test_no_files_import_each_other_in_a_circle():
+    graph = {module: set(imports(file)) for module, file in FILES.items()}
+    assert len([*TopologicalSorter(graph).static_order()]) == len(FILES)
+
+
 def test_the_separate_plugins_import_only_the_public_api():
-    names = [name for file in PLUGINS.glob("*/src/**/*.py") for name, _ in imports(file)]
-    assert names
-    assert [name for name in names if not within(name, PUBLIC)] == []
+    parts = {part_of(name) for file in PLUGINS.glob("*/src/**/*.py") for name in imports(file)}
+    assert "plugin" in parts
+    assert parts <= {"__init__", *PUBLIC}

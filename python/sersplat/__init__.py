@@ -3,6 +3,8 @@
 import pkgutil
 from typing import TYPE_CHECKING, Any
 
+from sersplat.data import backends
+
 if TYPE_CHECKING:
     from sersplat.api import analyze as analyze
     from sersplat.api import discover as discover
@@ -59,6 +61,21 @@ _HOMES = {
     "watch": "watching",
 }
 __all__ = list(_HOMES)
+
+
+def _readers() -> backends.Readers:
+    from sersplat.files import objects
+
+    return objects
+
+
+def _reports() -> backends.Reports:
+    from sersplat.report import objects
+
+    return objects
+
+
+backends.readers, backends.reports = _readers, _reports
 
 
 def __getattr__(name: str) -> Any:

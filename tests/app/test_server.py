@@ -19,7 +19,7 @@ from sersplat.app.server import serving
 from sersplat.app.site import create_site
 from sersplat.app.views.common import Bench
 from sersplat.app.workspace import Workspace
-from sersplat.cli.browser import windowed
+from sersplat.cli.windowed import windowed
 from sersplat.errors import UsageError
 
 

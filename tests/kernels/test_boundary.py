@@ -12,10 +12,9 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from sersplat import kernels
 from sersplat._core import kernels as native
-from sersplat.builtin.preprocessors import FUSED
 from sersplat.errors import InputError, SersplatError, UsageError
+from sersplat.kernels.steps import STEPS
 
-STEPS = [entry.name for entry in FUSED]
 LEVELS = ["baseline", "avx2", "avx512"]
 SHIFTS = np.arange(301.0)
 every_step = pytest.mark.parametrize("name", STEPS)

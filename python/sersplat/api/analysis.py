@@ -9,21 +9,22 @@ import numpy as np
 from sersplat.cluster import connected
 from sersplat.condition.acquisition import Assumed
 from sersplat.condition.axis import AxisCorrection
+from sersplat.data.backends import FilePath, PluginOptions
 from sersplat.data.discovery import Discovery
 from sersplat.data.library import Library
 from sersplat.data.limits import Limits
-from sersplat.data.mixtures import FilePath, Mixtures
+from sersplat.data.mixtures import Mixtures
 from sersplat.data.result import Result
-from sersplat.data.spectra import PluginOptions, Spectra
+from sersplat.data.spectra import Spectra
 from sersplat.errors import UsageError
 from sersplat.learn.neighbours import with_neighbours
 from sersplat.learn.replay import Run
 from sersplat.learn.resolve import MOST_COMPONENTS
 from sersplat.learn.training import discovered, learnt_method, plain_method
 from sersplat.pipeline.inputs import Samples, as_axis, as_chunks, as_library
-from sersplat.pipeline.method import Method, Recipe, collected
+from sersplat.pipeline.method import Method, collected, train_method
 from sersplat.pipeline.settings import Settings, as_settings
-from sersplat.pipeline.training import train_method
+from sersplat.pipeline.trained import Recipe
 from sersplat.plugin.kinds import Chain
 
 
@@ -81,7 +82,9 @@ def discover(samples: Samples, library: Library | Samples | None = None, *, comp
     return discovered(as_chunks(samples), recipe, plain_method(recipe, "auto"), components)
 
 
-def analyze(samples: Samples, library: Library | Samples | None = None, plugins: Chain = (), **how: Any) -> Result:
+def analyze(
+    samples: Samples, library: Library | Samples | None = None, plugins: Chain = (), **how: Any
+) -> Result[Method]:
     """Learn from the run, train, and analyse it. With no library, the run is resolved by itself.
 
     Further arguments are those of `stream`.
@@ -100,7 +103,7 @@ def stream(
     limits: Limits | FilePath | None = None,
     scheduler: Any = None,
     **training: Any,
-) -> Iterator[Result]:
+) -> Iterator[Result[Method]]:
     """As `analyze`, a result for each chunk. The arguments are those of `Method.stream` and of `train`."""
     with connected(scheduler) as client:
         run = Run(samples, locate=group_by == "folder")

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from sersplat.data.spectra import PluginOptions, Spectra
+from sersplat.data.backends import PluginOptions
+from sersplat.data.spectra import Spectra
 from sersplat.errors import InputError
 from sersplat.pipeline.chain import Preprocessing
 from sersplat.pipeline.inputs import Samples, as_chunks

@@ -2,9 +2,10 @@
 
 import numpy as np
 
+from sersplat.data.backends import FilePath, PluginOptions
 from sersplat.data.library import Library
-from sersplat.data.mixtures import FilePath, Mixtures
-from sersplat.data.spectra import Floats, PluginOptions
+from sersplat.data.mixtures import Mixtures
+from sersplat.data.spectra import Floats
 from sersplat.errors import UsageError
 from sersplat.pipeline.inputs import Samples, as_library
 from sersplat.pipeline.method import Method

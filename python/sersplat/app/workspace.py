@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from sersplat.errors import UsageError
-from sersplat.files.atomic import atomic_path
 from sersplat.files.folders import natural
+from sersplat.plugin.atomic import atomic_path
 
 OWN = ("runs", "history")
 """Folders that are not offered as places to read from."""

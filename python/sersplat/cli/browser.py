@@ -1,9 +1,6 @@
 """`sersplat app`."""
 
-import sys
 import threading
-from contextlib import redirect_stderr
-from io import StringIO
 from pathlib import Path
 from typing import Annotated
 
@@ -52,22 +49,3 @@ def app(
         # With a timeout, since on Windows Ctrl-C does not end a wait without one.
         while not served.quit.wait(0.2):
             pass
-
-
-def windowed() -> None:
-    """`sersplat-app`, which on Windows has no terminal. If it fails, what it said is opened instead."""
-    import webbrowser
-    from tempfile import NamedTemporaryFile
-
-    from sersplat.cli import main
-
-    with redirect_stderr(StringIO()) as said:
-        try:
-            main(["app", *sys.argv[1:]])
-        except SystemExit as ended:
-            status = ended.code
-    if status in (1, 2):
-        with NamedTemporaryFile("w", encoding="utf-8-sig", prefix="sersplat-", suffix=".txt", delete=False) as file:
-            file.write(said.getvalue())
-        webbrowser.open(Path(file.name).as_uri())
-    sys.exit(status)

@@ -34,7 +34,7 @@ def discover(
     from sersplat import api
     from sersplat.cli.deliver import command_line
     from sersplat.cli.display import show_learnt
-    from sersplat.files.atomic import check_output
+    from sersplat.files.outputs import check_output
     from sersplat.report.discovery import save_discovery
     from sersplat.report.page import check_report
     from sersplat.report.wording import counted

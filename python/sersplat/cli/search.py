@@ -95,7 +95,7 @@ def search(
 
 def _check_outputs(output: Path | None, bands: Path | None, report: Path | None, inputs: list[Path]) -> None:
     """Before the work."""
-    from sersplat.files.atomic import check_output
+    from sersplat.files.outputs import check_output
     from sersplat.files.tables import output_suffix
 
     for table in filter(None, (output, bands)):

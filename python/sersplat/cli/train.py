@@ -48,7 +48,8 @@ def train(
     from sersplat import api
     from sersplat.cli.deliver import check_apart, command_line
     from sersplat.cli.display import show_learnt, show_validation
-    from sersplat.files.atomic import atomic_path
+    from sersplat.files.outputs import output_path
+    from sersplat.pipeline.method import Method
     from sersplat.pipeline.method_file import load_method, method_bytes, with_checks
 
     files = [library, standards, amounts, validation, truth, samples, axis_standard, config]
@@ -64,9 +65,9 @@ def train(
 
         check_apart(output, report)
         check_report(report, inputs)
-    with atomic_path(output, inputs) as temporary:
+    with output_path(output, inputs) as temporary:
         if method:
-            trained = load_method(method, device).refit(device)
+            trained = Method.of(load_method(method, device)).refit(device)
         else:
             trained = api.train(
                 o.read_library(library, settings, laser),

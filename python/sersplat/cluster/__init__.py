@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, Any
 from sersplat.errors import SersplatError, UsageError
 
 if TYPE_CHECKING:
+    from sersplat.cluster.portable import Portable
     from sersplat.data.result import Result
     from sersplat.data.spectra import Spectra
-    from sersplat.pipeline.method import Method
 
 
 @contextmanager
@@ -52,7 +52,7 @@ def connected(scheduler: Any) -> Iterator[Any]:
         log.removeFilter(quiet)
 
 
-def spread(method: Method, scheduler: Any, chunks: Callable[[Any], Iterator[Spectra]]) -> Iterator[Result]:
+def spread(method: Portable, scheduler: Any, chunks: Callable[[Any], Iterator[Spectra]]) -> Iterator[Result]:
     """Judge on the cluster what `chunks(read)` yields, where `read` stands in for iterating over a `Source`."""
     with connected(scheduler) as client:
         from sersplat.cluster.job import judged

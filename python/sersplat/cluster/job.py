@@ -15,6 +15,7 @@ from distributed import Client, Future, KilledWorker
 from distributed.comm import CommClosedError
 
 from sersplat.cluster import tasks
+from sersplat.cluster.portable import Portable
 from sersplat.cluster.tasks import Outcome
 from sersplat.data.result import Result
 from sersplat.data.spectra import Spectra
@@ -22,7 +23,6 @@ from sersplat.errors import SersplatError
 from sersplat.events import emit, warn
 from sersplat.files.loading import Loader
 from sersplat.files.reading import Source
-from sersplat.pipeline.method import Method
 from sersplat.plugin.reader import Reader
 
 MOST_IN_FLIGHT = 128
@@ -31,7 +31,7 @@ SMALL_FILE = 1 << 20  # bytes
 BATCH_BYTES, BATCH_FILES = 4 << 20, 64
 
 
-def judged(client: Client, method: Method, chunks: Callable[[Any], Iterator[Spectra]]) -> Iterator[Result]:
+def judged(client: Client, method: Portable, chunks: Callable[[Any], Iterator[Spectra]]) -> Iterator[Result]:
     job = Job(client, method)
     try:
         with job.registered():
@@ -47,7 +47,7 @@ def judged(client: Client, method: Method, chunks: Callable[[Any], Iterator[Spec
 class Job:
     """One analysis. A task carries its own input, so the scheduler can give it to another worker if one dies."""
 
-    def __init__(self, client: Client, method: Method) -> None:
+    def __init__(self, client: Client, method: Portable) -> None:
         self.client, self.method, self.run = client, method, tasks.Run(method)
         self.window = 0
 

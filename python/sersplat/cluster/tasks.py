@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import pickle
 import threading
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
@@ -13,14 +14,12 @@ from uuid import uuid4
 
 from distributed import Scheduler, SchedulerPlugin, WorkerPlugin, get_worker
 
-import sersplat
 from sersplat import kernels
+from sersplat.cluster.portable import Portable
 from sersplat.data.spectra import Spectra
 from sersplat.errors import PluginError, SersplatError
 from sersplat.events import Event, PassedOver, Unreadable, Warned, listening
 from sersplat.files.loading import Loader
-from sersplat.pipeline.method import Method
-from sersplat.pipeline.method_file import method_bytes
 from sersplat.plugin.reader import Reader
 
 # Plugins need not be thread-safe, so a worker does one task at a time on all its threads.
@@ -51,18 +50,18 @@ class Outcome:
 class Run(WorkerPlugin):
     """The method as JSON and tensors. The scheduler hands it to each worker once, also to one that joins later."""
 
-    def __init__(self, method: Method) -> None:
+    def __init__(self, method: Portable) -> None:
         self.name = f"sersplat-{uuid4().hex}"
-        self.content, self.device, self.versions = method_bytes(method), method.model.device, _versions(method)
+        self.content, self.versions = pickle.dumps(method), method.versions()
 
     @cached_property
-    def method(self) -> Method:
+    def method(self) -> Portable:
         """Loaded by the first task, since `setup` would hold up the worker's heartbeat."""
         try:
-            method = Method.from_bytes(self.content, self.device)
+            method = pickle.loads(self.content)
         except SersplatError as error:
             raise PluginError(f"on the worker {get_worker().address}, {error}") from None
-        for package, version in _versions(method).items():
+        for package, version in method.versions().items():
             if version != self.versions.get(package):
                 raise PluginError(
                     f"the worker {get_worker().address} has {package} {version}, and this machine has "
@@ -117,8 +116,3 @@ def _in_turn(name: str, work: Callable[[Run], Any]) -> Outcome:
             return Outcome.of(lambda: work(run))
         finally:
             kernels.set_threads(before)
-
-
-def _versions(method: Method) -> dict[str, str]:
-    packages = {choice.installed.package: choice.installed.version for choice in method.plan.choices}
-    return packages | {"sersplat": sersplat.__version__}

@@ -7,8 +7,7 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import numpy as np
-
+from sersplat.data import backends
 from sersplat.data.library import Library
 from sersplat.data.spectra import Spectra
 
@@ -76,23 +75,11 @@ class Discovery:
 
     def save(self, path: str | PathLike[str]) -> None:
         """As a library in any format that `sersplat convert` writes, or as a report in .html."""
-        from sersplat.files.spectra_table import write_spectra
-        from sersplat.files.tables import write_table
-
-        if Path(path).suffix.lower() in (".html", ".htm"):
-            from sersplat.report.discovery import save_discovery
-
-            save_discovery(self, Path(path), self.inputs)
-        elif self.components:
-            write_spectra(path, self.library.parts, self.inputs, label="substance")
-        else:
-            write_table(path, [{"substance": np.empty(0, object)}], self.inputs)
+        backends.reports().save(self, Path(path))
 
     def plot(self) -> Figure:
         """The components' spectra, one above the other."""
-        from sersplat.report.figures import discovery_figure
-
-        return discovery_figure(self)
+        return backends.reports().figure(self)
 
     def __repr__(self) -> str:
         return f"<Discovery: {len(self.components):,} components in {self.spectra:,} spectra>"

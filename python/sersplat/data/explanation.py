@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal
 
+from sersplat.data import backends
 from sersplat.data.spectra import Floats
 
 if TYPE_CHECKING:
@@ -26,9 +27,7 @@ class Explanation:
     sample: str | None = None
 
     def plot(self) -> Figure:
-        from sersplat.report.figures import explanation_figure
-
-        return explanation_figure(self)
+        return backends.reports().figure(self)
 
 
 @dataclass(frozen=True)

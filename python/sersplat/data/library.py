@@ -12,7 +12,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from sersplat.data.spectra import Floats, PluginOptions, Spectra, join_columns
+from sersplat.data import backends
+from sersplat.data.backends import PluginOptions
+from sersplat.data.spectra import Floats, Spectra, join_columns
 from sersplat.errors import InputError
 
 BLANK = "blank"
@@ -56,9 +58,7 @@ class Library:
         cls, *paths: str | PathLike[str], laser: float | None = None, options: PluginOptions | None = None
     ) -> Library:
         """From tables with a `substance` column, or folders with a file or a subfolder per substance."""
-        from sersplat.files.libraries import read_library
-
-        return read_library(paths, laser, options)
+        return backends.readers().read_library(paths, laser, options)
 
     @cached_property
     def spectra(self) -> Spectra:

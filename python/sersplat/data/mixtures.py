@@ -5,16 +5,14 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 from os import PathLike
-from pathlib import Path
-from typing import TypeAlias
 
 import numpy as np
 
+from sersplat.data import backends
+from sersplat.data.backends import FilePath, PluginOptions
 from sersplat.data.library import name_key
-from sersplat.data.spectra import Floats, PluginOptions, Spectra
+from sersplat.data.spectra import Floats, Spectra
 from sersplat.errors import InputError
-
-FilePath: TypeAlias = str | PathLike[str]
 
 
 @dataclass(frozen=True)
@@ -68,15 +66,8 @@ class Mixtures:
         options: PluginOptions | None = None,
     ) -> Mixtures:
         """From files or folders of spectra, and a table with `sample` and a column per substance."""
-        from sersplat.files.reading import read
-        from sersplat.files.truth import read_truth
-
-        truth = read_truth(amounts)
-        measured = read(*([spectra] if isinstance(spectra, str | PathLike) else spectra), laser=laser, options=options)
-        try:
-            return cls.from_truth(measured.replace(sources=(*measured.sources, Path(amounts).absolute())), truth)
-        except InputError as error:
-            raise InputError(f"{amounts}: {error}") from None
+        paths = [spectra] if isinstance(spectra, str | PathLike) else spectra
+        return backends.readers().read_mixtures(paths, amounts, laser, options)
 
     @property
     def truth(self) -> Truth:

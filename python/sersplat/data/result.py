@@ -6,21 +6,21 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Generic
 
 import numpy as np
 from numpy.typing import NDArray
 
+from sersplat.data import backends
 from sersplat.data.explanation import Explanation, Fit
 from sersplat.data.limits import Verdicts
+from sersplat.data.origin import MethodT, Origin
 from sersplat.data.spectra import Bools, Floats, Spectra, join_columns, sources_of
 from sersplat.errors import UsageError
 
 if TYPE_CHECKING:
     import pandas as pd
     from plotly.graph_objects import Figure
-
-    from sersplat.pipeline.method import Method
 
 FIGURES = ("probability", "share", "amount", "amount_low", "amount_high", "detection_limit")
 NOTES = ("leftover_bands", "confused_with", "resembles")
@@ -34,7 +34,7 @@ COLUMNS = ("sample", "substance", "present", *FIGURES[:5], "unit", FIGURES[5], "
 
 
 @dataclass(frozen=True, repr=False)
-class Result:
+class Result(Generic[MethodT]):
     """Arrays are (N, K), but `unexplained` and metadata are (N,), and flags and notes either. NaN is empty.
 
     Attributes:
@@ -62,7 +62,7 @@ class Result:
     metadata: dict[str, NDArray[Any]] = field(default_factory=dict)
     shape: tuple[int, ...] = (-1,)
     spectra: tuple[Spectra, ...] = ()
-    method: Method | None = None
+    method: MethodT | None = None
     quantifiers: list[str] | None = None
     warnings: tuple[str, ...] = ()
     verdicts: Verdicts | None = None
@@ -107,9 +107,7 @@ class Result:
     @classmethod
     def read(cls, path: str | PathLike[str]) -> Result:
         """A saved result table. Substances without a row count as absent."""
-        from sersplat.files.results import read_result
-
-        return read_result(path)
+        return backends.readers().read_result(path)
 
     @property
     def inputs(self) -> tuple[Path, ...]:
@@ -190,9 +188,7 @@ class Result:
 
     def save(self, path: str | PathLike[str], all: bool = False) -> None:
         """As .csv, .json, .parquet or .xlsx, or as a report in .html."""
-        from sersplat.report import save_result
-
-        save_result(self, Path(path), all)
+        backends.reports().save(self, Path(path), all)
 
     def fit(self, sample: str | int = 0) -> Fit:
         """A sample, by name or place, taken apart into background, substances and residual."""
@@ -209,11 +205,9 @@ class Result:
 
     def plot(self, sample: str | int | None = None) -> Figure:
         """One sample's fit, or without a sample an overview of all."""
-        from sersplat.report.figures import fit_figure, result_figure
+        return backends.reports().figure(self if sample is None else self.fit(sample))
 
-        return result_figure(self) if sample is None else fit_figure(self.fit(sample))
-
-    def _source(self, sample: str | int) -> tuple[Method, Spectra, int]:
+    def _source(self, sample: str | int) -> tuple[Origin, Spectra, int]:
         row = place = place_of(sample, self.samples, "sample") if isinstance(sample, str) else range(len(self))[sample]
         for part in self.spectra:
             if self.method and place < len(part):
@@ -225,9 +219,7 @@ class Result:
         return f"<Result: {len(self):,} samples × {len(self.substances):,} substances, {self.present.sum():,} found>"
 
     def _repr_html_(self) -> str:
-        from sersplat.report.notebook import result_html
-
-        return result_html(self)
+        return backends.reports().html(self)
 
 
 def _verdict_columns(verdicts: Verdicts, rows: NDArray[np.intp], limited: NDArray[np.intp]) -> dict[str, NDArray[Any]]:

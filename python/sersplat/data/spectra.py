@@ -11,15 +11,17 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from sersplat import kernels
+from sersplat.data import backends
 from sersplat.errors import InputError
+from sersplat.kernels.arrays import Floats as Floats
+from sersplat.kernels.arrays import as_numbers
 
 if TYPE_CHECKING:
     import pandas as pd
     from plotly.graph_objects import Figure
 
-Floats = NDArray[np.floating[Any]]
 Bools = NDArray[np.bool_]
-PluginOptions = Mapping[str, Mapping[str, Any]]
 
 MAX_POINTS = 200_000
 
@@ -90,15 +92,7 @@ class Spectra:
 
         Names come from the column `sample` or `substance`, else from the index.
         """
-        from sersplat.files.layout.metadata import with_settings
-
-        shifts = {label: shift for label in frame.columns if (shift := _shift(label)) is not None}
-        if not shifts:
-            raise InputError("no column of the frame is labelled with a Raman shift: put one spectrum in each row")
-        metadata = {str(label): frame[label].to_numpy() for label in frame.columns if label not in shifts}
-        named = next((key for key in metadata if key.strip().lower() in ("sample", "substance")), None)
-        names = frame.index if named is None else metadata.pop(named)
-        return cls(frame[list(shifts)].to_numpy(), list(shifts.values()), list(names), with_settings(metadata))
+        return backends.readers().read_frame(frame)
 
     def to_frame(self) -> pd.DataFrame:
         import pandas as pd
@@ -138,8 +132,6 @@ class Spectra:
 
     def on(self, shifts: ArrayLike) -> Spectra:
         """Interpolated linearly onto ascending `shifts`. Points beyond this axis are masked, never extrapolated."""
-        from sersplat import kernels
-
         axis = np.ascontiguousarray(shifts, dtype=np.float64)
         if np.array_equal(axis, self.shifts):
             return self
@@ -162,17 +154,13 @@ class Spectra:
         )
 
     def plot(self) -> Figure:
-        from sersplat.report.figures import spectra_figure
-
-        return spectra_figure(self)
+        return backends.reports().figure(self)
 
     def __repr__(self) -> str:
         return f"<Spectra: {len(self):,} × {len(self.shifts):,} points, {self.shifts[0]:g} to {self.shifts[-1]:g} cm⁻¹>"
 
     def _repr_html_(self) -> str:
-        from sersplat.report.notebook import spectra_html
-
-        return spectra_html(self)
+        return backends.reports().html(self)
 
 
 def sources_of(parts: Iterable[Spectra]) -> tuple[Path, ...]:
@@ -207,25 +195,6 @@ def join_columns(tables: Sequence[Mapping[str, NDArray[Any]]], sizes: Sequence[i
             ]
         )
     return joined
-
-
-def _shift(label: Any) -> float | None:
-    try:
-        return float(label)
-    except (TypeError, ValueError):
-        return None
-
-
-def as_numbers(values: ArrayLike, what: str) -> Floats:
-    try:
-        array = np.asarray(values)
-        if array.dtype.kind == "c":
-            raise ValueError("they are complex")
-        if array.dtype not in (np.float32, np.float64):
-            array = array.astype(np.float64)
-    except (TypeError, ValueError) as error:
-        raise InputError(f"{what} must be an array of real numbers: {error}") from None
-    return np.where(np.ma.getmaskarray(values), np.nan, array) if np.ma.isMaskedArray(values) else array
 
 
 def _column(key: str, values: ArrayLike, count: int) -> NDArray[Any]:

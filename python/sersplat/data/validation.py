@@ -5,13 +5,12 @@ from __future__ import annotations
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Generic
 
+from sersplat.data import backends
 from sersplat.data.held_out import HeldOut
+from sersplat.data.origin import MethodT
 from sersplat.data.spectra import Floats
-
-if TYPE_CHECKING:
-    from sersplat.pipeline.method import Method
 
 
 @dataclass(frozen=True)
@@ -86,7 +85,7 @@ class Performance:
 
 
 @dataclass(frozen=True, repr=False)
-class Validation:
+class Validation(Generic[MethodT]):
     """Made by `Method.validate`.
 
     Attributes:
@@ -96,7 +95,7 @@ class Validation:
         suspects: Each standard that contradicts its stated amount, in words.
     """
 
-    method: Method
+    method: MethodT
     quantifier: str
     substances: dict[str, Performance]
     unvalidated: list[str]
@@ -105,9 +104,7 @@ class Validation:
 
     def save(self, path: str | PathLike[str]) -> None:
         """As a report in .html."""
-        from sersplat.report.validation import save_validation
-
-        save_validation(self, Path(path), self.method.inputs)
+        backends.reports().save(self, Path(path))
 
     def __repr__(self) -> str:
         return f"<Validation: {len(self.substances):,} of {len(self.method.substances):,} substances>"

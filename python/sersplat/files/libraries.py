@@ -8,8 +8,9 @@ from pathlib import Path
 
 import numpy as np
 
+from sersplat.data.backends import PluginOptions
 from sersplat.data.library import Library, name_key
-from sersplat.data.spectra import PluginOptions, Spectra
+from sersplat.data.spectra import Spectra
 from sersplat.errors import InputError, SersplatError
 from sersplat.files.folders import AnyPath, Found
 from sersplat.files.layout.conventions import is_setting

@@ -4,7 +4,8 @@ from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from sersplat.data.spectra import PluginOptions, Spectra
+from sersplat.data.backends import PluginOptions
+from sersplat.data.spectra import Spectra
 from sersplat.errors import InputError, SersplatError
 from sersplat.files.archives import COMPRESSIONS, decompressed, split_name
 from sersplat.files.axes import check_laser

@@ -12,7 +12,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sersplat.data.spectra import PluginOptions, Spectra
+from sersplat.data.backends import PluginOptions
+from sersplat.data.spectra import Spectra
 from sersplat.errors import InputError, SersplatError, UsageError
 from sersplat.events import warn
 from sersplat.files.folders import AnyPath, Found, Listing, series_of

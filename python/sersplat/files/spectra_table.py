@@ -11,13 +11,14 @@ from numpy.typing import NDArray
 from sersplat.data.spectra import MAX_POINTS, Spectra, common_axis, join_columns
 from sersplat.errors import InputError
 from sersplat.events import warn
-from sersplat.files.atomic import atomic_path, check_output
 from sersplat.files.folders import AnyPath
 from sersplat.files.jcamp_writer import JCAMP, write_jcamp
 from sersplat.files.layout.metadata import METADATA
+from sersplat.files.outputs import check_output, output_path
 from sersplat.files.spool import Columns, spooled
 from sersplat.files.table_writers import spelled
 from sersplat.files.tables import output_suffix, write_table
+from sersplat.plugin.atomic import atomic_path
 
 _BLOCK_VALUES = 1 << 20
 
@@ -32,7 +33,7 @@ def write_spectra(
     """
     suffix = output_suffix(path, (".csv", ".tsv", ".parquet", ".xlsx", ".npz", *JCAMP))
     if suffix in JCAMP:
-        with atomic_path(path, inputs) as temporary:
+        with output_path(path, inputs) as temporary:
             write_jcamp(temporary, chunks, label)
         return
     folder = check_output(path, inputs).parent

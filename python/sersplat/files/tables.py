@@ -9,11 +9,11 @@ from numpy.typing import NDArray
 
 from sersplat.errors import InputError, UsageError
 from sersplat.files import table_readers, table_writers
-from sersplat.files.atomic import atomic_path
 from sersplat.files.excel import Sheet
 from sersplat.files.folders import AnyPath
 from sersplat.files.layout.labels import words
 from sersplat.files.layout.named import read_columns, separator_of
+from sersplat.files.outputs import output_path
 from sersplat.files.spool import Columns
 
 _FORMATS: dict[str, tuple[Callable[[Path, Iterable[Columns]], None], Callable[[Path], table_readers.Cells]]] = {
@@ -44,7 +44,7 @@ def write_table(
     """
     suffix = output_suffix(path)
     plain = ({name: _plain(column) for name, column in chunk.items()} for chunk in chunks)
-    with atomic_path(path, inputs) as temporary:
+    with output_path(path, inputs) as temporary:
         if suffix == ".xlsx":
             table_writers.write_excel(temporary, plain, sheets)
         else:

@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from sersplat._core import kernels as _native
-from sersplat.data.spectra import Floats, as_numbers
 from sersplat.errors import InputError, UsageError
+from sersplat.kernels.arrays import Floats, as_numbers
 
 Doubles = NDArray[np.float64]
 
@@ -77,16 +77,15 @@ def _run(intensities: ArrayLike, shifts: ArrayLike, steps: list[tuple[str, dict[
 
 
 def _complete(step: str | Mapping[str, Any]) -> tuple[str, dict[str, Any]]:
-    """A step's name and all its options, checked and filled in by its plugin."""
-    from sersplat.builtin.preprocessors import FUSED
-    from sersplat.plugin.registry import Installed
+    """A step's name and all its options, checked and filled in."""
+    from sersplat.kernels.options import validated  # pydantic is slow to import
+    from sersplat.kernels.steps import STEPS
 
     options = dict(step) if isinstance(step, Mapping) else {"name": step}
     name = options.pop("name", None)
-    for entry in FUSED:
-        if entry.name == name:
-            return entry.name, dict(Installed(entry, "preprocessor", "sersplat", "").create(options).options)
-    raise UsageError(f"no step is called {name!r}; the steps are: {', '.join(entry.name for entry in FUSED)}")
+    if not isinstance(name, str) or name not in STEPS:
+        raise UsageError(f"no step is called {name!r}; the steps are: {', '.join(STEPS)}")
+    return name, dict(validated(name, STEPS[name], options))
 
 
 def _rows(values: ArrayLike, what: str) -> tuple[Floats, tuple[int, ...]]:

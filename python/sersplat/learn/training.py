@@ -14,10 +14,10 @@ from sersplat.learn.pool import pooled
 from sersplat.learn.recovery import recovered
 from sersplat.pipeline.chain import Preprocessing
 from sersplat.pipeline.conditioning import Conditioning
-from sersplat.pipeline.method import CHUNK_VALUES, Method, Recipe
+from sersplat.pipeline.method import CHUNK_VALUES, Method, train_method
 from sersplat.pipeline.plan import Plan
 from sersplat.pipeline.settings import DESPIKE, Settings
-from sersplat.pipeline.training import train_method
+from sersplat.pipeline.trained import Recipe
 
 
 def discovered(chunks: Iterable[Spectra], recipe: Recipe, method: Method | None, components: int | None) -> Discovery:

@@ -9,8 +9,8 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from sersplat.condition.axis import AxisCorrection
+from sersplat.data.backends import FilePath
 from sersplat.data.library import Library
-from sersplat.data.mixtures import FilePath
 from sersplat.data.spectra import Spectra
 from sersplat.errors import InputError
 from sersplat.events import PassedOver, Unreadable, emit, listening

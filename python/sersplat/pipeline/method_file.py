@@ -21,14 +21,14 @@ from sersplat.data.library import Library
 from sersplat.data.mixtures import Mixtures
 from sersplat.data.spectra import Spectra
 from sersplat.errors import InputError, PluginError, SersplatError
-from sersplat.files.atomic import atomic_path
+from sersplat.files.outputs import output_path
 from sersplat.pipeline.chain import Preprocessing
 from sersplat.pipeline.checks import Checks
 from sersplat.pipeline.conditioning import Conditioning
-from sersplat.pipeline.method import Method, Recipe
 from sersplat.pipeline.migration import migrated
 from sersplat.pipeline.plan import Plan, Stage, check_device
 from sersplat.pipeline.settings import Choice, Settings
+from sersplat.pipeline.trained import Recipe, Trained
 from sersplat.plugin.kinds import State
 from sersplat.plugin.registry import registry
 
@@ -37,18 +37,18 @@ KNOWN = ("standards", "validation")
 Tensors = dict[str, NDArray[Any]]
 
 
-def save_method(method: Method, path: Path) -> None:
-    with atomic_path(path, [source for source in method.inputs if source != method.file]) as temporary:
+def save_method(method: Trained, path: Path) -> None:
+    with output_path(path, [source for source in method.inputs if source != method.file]) as temporary:
         temporary.write_bytes(method_bytes(with_checks(method)))
 
 
-def with_checks(method: Method) -> Method:
+def with_checks(method: Trained) -> Trained:
     """A method that was loaded keeps the answers that it first gave."""
     standards = method.recipe.standards if method.recipe else None
     return replace(method, checks=method.checks or Checks.of(method.plan, method.library, standards))
 
 
-def method_bytes(method: Method) -> bytes:
+def method_bytes(method: Trained) -> bytes:
     tensors: Tensors = {}
 
     def put(place: str, spectra: Spectra, **more: NDArray[Any]) -> dict[str, Any]:
@@ -101,7 +101,7 @@ def _plain(value: Any) -> Any:
     return value.tolist() if isinstance(value, np.generic | np.ndarray) else to_jsonable_python(value)
 
 
-def load_method(path: Path, device: str = "auto") -> Method:
+def load_method(path: Path, device: str = "auto") -> Trained:
     check_device(device)
     try:
         content, tensors = _verified(path)
@@ -145,7 +145,7 @@ def _digest(text: str, tensors: Mapping[str, NDArray[Any]]) -> str:
     return digest.hexdigest()
 
 
-def _rebuilt(content: dict[str, Any], tensors: Tensors, device: str) -> Method:
+def _rebuilt(content: dict[str, Any], tensors: Tensors, device: str) -> Trained:
     def under(place: str) -> dict[str, Any]:
         return {name.partition("/")[2]: tensor for name, tensor in tensors.items() if name.startswith(f"{place}/")}
 
@@ -181,7 +181,7 @@ def _rebuilt(content: dict[str, Any], tensors: Tensors, device: str) -> Method:
         }
         recipe = Recipe(Library(*library.parts[: made["parts"]]), Settings(**made["settings"]), **known)
     checks = content["checks"] and Checks(spectra("checks", content["checks"]), tensors["checks/answers"])
-    method = Method(library, plan, content["provenance"], recipe, tuple(content["notices"]), checks)
+    method = Trained(library, plan, content["provenance"], recipe, tuple(content["notices"]), checks)
     if not (learnt := content.get("learnt")):
         return method
     components = [

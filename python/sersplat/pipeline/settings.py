@@ -9,7 +9,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from sersplat.data.spectra import PluginOptions
+from sersplat.data.backends import PluginOptions
 from sersplat.errors import InputError, UsageError
 from sersplat.plugin.kinds import Chain
 from sersplat.plugin.registry import Installed, registry

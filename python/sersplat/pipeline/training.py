@@ -4,12 +4,12 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-import sersplat
 from sersplat.condition.acquisition import Acquisition
 from sersplat.condition.damage import screen
 from sersplat.condition.scale import Scale
@@ -19,14 +19,14 @@ from sersplat.data.mixtures import Mixtures
 from sersplat.data.spectra import Bools, Spectra
 from sersplat.errors import InputError, SersplatError
 from sersplat.events import warn, warnings_overheard
-from sersplat.files.atomic import atomic_path
 from sersplat.pipeline.cache import cache_folder, cache_key, content_hash
 from sersplat.pipeline.estimate import completed
 from sersplat.pipeline.identity import identify
-from sersplat.pipeline.method import Method, Recipe
 from sersplat.pipeline.method_file import load_method, method_bytes
 from sersplat.pipeline.plan import Plan, Stage
 from sersplat.pipeline.settings import DEFAULT_SIMULATOR, Settings
+from sersplat.pipeline.trained import Recipe, Trained
+from sersplat.plugin.atomic import atomic_path
 from sersplat.plugin.training import Training
 from sersplat.references.curation import curated
 
@@ -35,17 +35,17 @@ BLANK_CALIBRANTS = 60
 """So many calibrants are enough to show how steady the blank is."""
 
 
-def train_method(recipe: Recipe, device: str = "auto", cached: bool = True) -> Method:
+def trained_on(recipe: Recipe, device: str, cached: bool) -> Trained:
     with warnings_overheard() as said:
         method = _trained(recipe, device, cached)
     method = replace(method, notices=tuple(said))
     return method.knowing(recipe.learnt) if recipe.learnt else method
 
 
-def _trained(recipe: Recipe, device: str, cached: bool) -> Method:
+def _trained(recipe: Recipe, device: str, cached: bool) -> Trained:
     settings, standards, validation = recipe.settings, recipe.standards, recipe.validation
     provenance = {
-        "sersplat": sersplat.__version__,
+        "sersplat": version("sersplat"),
         "seed": settings.seed,
         "library": content_hash(recipe.library.parts),
         "standards": standards and content_hash([standards.spectra], standards.substances, standards.amounts),
@@ -64,7 +64,7 @@ def _trained(recipe: Recipe, device: str, cached: bool) -> Method:
     plan.check_used(settings)
     plan.use(device)
     plan = replace(plan, conditioning=replace(plan.conditioning, acquisition=acquisition))
-    method = Method(library, plan, provenance, recipe)
+    method = Trained(library, plan, provenance, recipe)
     for known in filter(None, (standards, validation)):
         method.check_range(known.spectra)
     lessons = {
@@ -74,7 +74,7 @@ def _trained(recipe: Recipe, device: str, cached: bool) -> Method:
         "validation": validation and validation.over(library.substances),
     }
 
-    def fit(scratch: Path | None) -> Method:
+    def fit(scratch: Path | None) -> Trained:
         _fit(plan, settings, device, scratch, lessons)
         return replace(method, plan=_with_scale(plan, references, calibrants, bool(standards)))
 
@@ -184,7 +184,7 @@ def _fit_stage(
     return lambda: stage.plugin
 
 
-def _through_cache(key: str, fit: Callable[[Path | None], Method], device: str) -> Method:
+def _through_cache(key: str, fit: Callable[[Path | None], Trained], device: str) -> Trained:
     """The cache only saves time: whatever is wrong with it, the method is trained afresh."""
     stored, scratch = cache_folder() / f"{key}.sersplat", cache_folder() / key
     with suppress(SersplatError):

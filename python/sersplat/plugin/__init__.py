@@ -9,11 +9,11 @@ from sersplat.data.spectra import MAX_POINTS, Bools, Floats, Spectra
 from sersplat.data.units import unit_factor
 from sersplat.errors import InputError, UsageError
 from sersplat.events import progress, warn
-from sersplat.files.atomic import atomic_path
+from sersplat.kernels.options import Options
+from sersplat.plugin.atomic import atomic_path
 from sersplat.plugin.hooks import API_VERSION, Entry, hookimpl
 from sersplat.plugin.intervals import Intervals, folds_of, recipes_of, student
 from sersplat.plugin.kinds import Chain, Decision, Model, Preprocessor, Quantifier, Simulator, State
-from sersplat.plugin.options import Options
 from sersplat.plugin.reader import Reader
 from sersplat.plugin.training import Training
 

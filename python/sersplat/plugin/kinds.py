@@ -5,7 +5,7 @@ from __future__ import annotations
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, ClassVar, Protocol
+from typing import Any, ClassVar, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,10 +16,8 @@ from sersplat.data.held_out import HeldOut
 from sersplat.data.library import Library
 from sersplat.data.mixtures import Mixtures
 from sersplat.data.spectra import Bools, Floats, Spectra
-from sersplat.plugin.options import Plugin
-
-if TYPE_CHECKING:
-    from sersplat.plugin.training import Training
+from sersplat.plugin.base import Plugin
+from sersplat.plugin.training import Training
 
 Chain = Sequence[str | Mapping[str, Any]]
 """Plugins in order, each a name or `{"name": ..., option: value}`."""

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import ClassVar, Protocol
 
 from sersplat.data.spectra import Spectra
-from sersplat.plugin.options import Plugin
+from sersplat.plugin.base import Plugin
 
 
 class Reader(Plugin, Protocol):

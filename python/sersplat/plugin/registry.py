@@ -11,10 +11,10 @@ from importlib.metadata import entry_points
 from typing import Any
 
 import pluggy
-from pydantic import ValidationError
 
 from sersplat.errors import PluginError, UsageError
 from sersplat.events import warn
+from sersplat.kernels.options import validated
 from sersplat.plugin import hooks
 from sersplat.plugin.kinds import Decision, Model, Preprocessor, Quantifier, Simulator
 from sersplat.plugin.reader import Reader
@@ -61,21 +61,7 @@ class Installed:
     def create(self, options: Mapping[str, Any] | None = None) -> Any:
         """An instance with validated options."""
         plugin = self.load()
-        try:
-            return plugin(plugin.Options(**(options or {})))
-        except ValidationError as error:
-            name, first = self.entry.name, error.errors()[0]
-            option = ".".join(map(str, first["loc"][:1]))
-            if first["type"] == "extra_forbidden":
-                known = ", ".join(plugin.Options.model_fields) or "none"
-                raise UsageError(f"{name} has no option {option!r}; its options are: {known}") from None
-            given = f"{name}.{option} = {first['input']!r}" if option and first["type"] != "missing" else name
-            needed = (
-                f"the option {option!r} is required"
-                if first["type"] == "missing"
-                else first["msg"].removeprefix("Value error, ")
-            )
-            raise UsageError(f"{given}: {needed}. See `sersplat plugins {name}`") from None
+        return plugin(validated(self.entry.name, plugin.Options, options or {}))
 
 
 class Registry:

@@ -6,12 +6,20 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
+from typing import Protocol
+
+import numpy as np
 
 from sersplat.data.evidence import Signals
 from sersplat.data.library import Library
 from sersplat.data.mixtures import Mixtures
-from sersplat.data.spectra import Spectra
-from sersplat.plugin.kinds import Simulator
+from sersplat.data.spectra import Floats, Spectra
+
+
+class Simulating(Protocol):
+    """A fitted `Simulator`."""
+
+    def simulate(self, count: int, rng: np.random.Generator, amounts: Floats | None = None) -> Mixtures: ...
 
 
 @dataclass(frozen=True)
@@ -33,7 +41,7 @@ class Training:
 
     library: Library
     view: Callable[[Spectra], Spectra]
-    simulator: Callable[[], Simulator]
+    simulator: Callable[[], Simulating]
     standards: Mixtures | None = None
     validation: Mixtures | None = None
     seed: int = 0

@@ -20,13 +20,3 @@ def save_report(result: Result, path: Path, inputs: Sequence[Path] = ()) -> None
     report = Report(path, inputs)
     report.add(result)
     report.write(warnings=result.warnings)
-
-
-def save_result(result: Result, path: Path, all: bool) -> None:
-    """As a table or a report, by the path's ending."""
-    from sersplat.report.workbook import write_results
-
-    if path.suffix.lower() == ".html":
-        save_report(result, path, result.inputs)
-    else:
-        write_results(path, [result], all, result.inputs)

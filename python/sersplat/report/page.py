@@ -10,7 +10,7 @@ import jinja2
 from markupsafe import Markup
 
 from sersplat.errors import UsageError
-from sersplat.files.atomic import atomic_path, check_output
+from sersplat.files.outputs import check_output, output_path
 from sersplat.report import answers, certificate, wording
 from sersplat.report.packing import pack_arrays
 
@@ -23,7 +23,7 @@ def check_report(path: Path, inputs: Sequence[Path]) -> None:
 
 
 def write_page(path: Path, inputs: Sequence[Path], html: str) -> None:
-    with atomic_path(path, inputs) as temporary:
+    with output_path(path, inputs) as temporary:
         temporary.write_bytes(html.encode())
 
 

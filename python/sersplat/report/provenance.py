@@ -4,10 +4,10 @@ import hashlib
 import json
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-import sersplat
 from sersplat.files.escaping import printable
 from sersplat.files.folders import Listing
 from sersplat.pipeline.method import Method
@@ -18,7 +18,7 @@ LONGEST_COMMAND = 4000
 
 
 def provenance(inputs: Sequence[Path], command: str, method: Method | None = None) -> list[Table]:
-    facts = [["sersplat", sersplat.__version__], ["written", f"{datetime.now(UTC):%Y-%m-%d %H:%M} UTC"]]
+    facts = [["sersplat", version("sersplat")], ["written", f"{datetime.now(UTC):%Y-%m-%d %H:%M} UTC"]]
     facts += [["command", plain(command, LONGEST_COMMAND)]] if command else []
     stages: list[list[str]] = []
     if method:

@@ -10,7 +10,8 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator
 
-from sersplat.data.spectra import PluginOptions, Spectra
+from sersplat.data.backends import PluginOptions
+from sersplat.data.spectra import Spectra
 from sersplat.errors import InputError
 
 

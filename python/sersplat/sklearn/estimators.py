@@ -12,10 +12,11 @@ from sklearn.base import ClassifierMixin, RegressorMixin
 from sklearn.utils.validation import check_is_fitted
 
 from sersplat import api
+from sersplat.data.backends import PluginOptions
 from sersplat.data.library import Library
 from sersplat.data.mixtures import Mixtures
 from sersplat.data.result import Result
-from sersplat.data.spectra import Bools, Floats, PluginOptions
+from sersplat.data.spectra import Bools, Floats
 from sersplat.errors import InputError
 from sersplat.pipeline.estimate import completed
 from sersplat.pipeline.inputs import Samples, as_library

@@ -10,7 +10,8 @@ from sklearn.base import TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
 from sersplat import api
-from sersplat.data.spectra import Floats, PluginOptions
+from sersplat.data.backends import PluginOptions
+from sersplat.data.spectra import Floats
 from sersplat.plugin.kinds import Chain
 from sersplat.sklearn.base import OnSpectra, shaped
 

@@ -4,7 +4,7 @@ import json
 import re
 
 from sersplat.errors import UsageError
-from sersplat.plugin.options import Options
+from sersplat.kernels.options import Options
 from sersplat.testing.expect import expect
 from sersplat.testing.subject import Subject
 

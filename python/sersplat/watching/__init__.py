@@ -6,8 +6,8 @@ from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
 
+from sersplat.data.backends import FilePath
 from sersplat.data.limits import Limits
-from sersplat.data.mixtures import FilePath
 from sersplat.data.result import Result
 from sersplat.errors import InputError, UsageError
 from sersplat.files.limits import read_limits

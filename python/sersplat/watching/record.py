@@ -13,7 +13,8 @@ from filelock import FileLock, Timeout
 
 from sersplat.data.spectra import Spectra
 from sersplat.errors import InputError, UsageError
-from sersplat.files.atomic import atomic_path, check_output
+from sersplat.files.outputs import check_output
+from sersplat.plugin.atomic import atomic_path
 from sersplat.watching.arrivals import Stamp
 
 FORMAT = "sersplat watch 1"

@@ -6,8 +6,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 from pybaselines import Baseline
 
 from sersplat import Spectra, kernels
-from sersplat.builtin.preprocessors import FUSED
 from sersplat.errors import InputError, UsageError
+from sersplat.kernels.steps import STEPS
 from sersplat.plugin.registry import registry
 
 
@@ -23,7 +23,7 @@ def spectra():
     return Spectra(intensities, shifts, list("abcd"), {"time": [1, 2, 3, 4]})
 
 
-@pytest.mark.parametrize("name", [entry.name for entry in FUSED])
+@pytest.mark.parametrize("name", STEPS)
 def test_a_plugin_does_what_its_step_does(spectra, name):
     plugin = create(name)
     changed = plugin.apply(spectra)
@@ -34,7 +34,7 @@ def test_a_plugin_does_what_its_step_does(spectra, name):
     assert all(field.description for field in plugin.Options.model_fields.values())
 
 
-@pytest.mark.parametrize("name", [*(entry.name for entry in FUSED), "pybaselines"])
+@pytest.mark.parametrize("name", [*STEPS, "pybaselines"])
 def test_a_plugin_says_whether_it_loses_the_scale(spectra, name):
     plugin = create(name)
     once, twice = (plugin.apply(spectra.replace(intensities=k * spectra.intensities)).intensities for k in (1, 2))

@@ -11,7 +11,7 @@ from sersplat.app.runs import Order
 from sersplat.app.views.common import bench, go, laser, new_run, text
 from sersplat.app.views.runs import past, start
 from sersplat.errors import UsageError
-from sersplat.files.atomic import atomic_path
+from sersplat.plugin.atomic import atomic_path
 
 pages = Blueprint("methods", __name__, url_prefix="/methods")
 
@@ -59,12 +59,13 @@ def add() -> Response:
 @pages.get("/<name>/validation")
 def validation(name: str) -> Response:
     """Of a method from elsewhere, which has no run here."""
+    from sersplat.pipeline.method import Method
     from sersplat.pipeline.method_file import load_method
     from sersplat.report.validation import save_validation
 
     path = bench().space.existing("methods", name, ".sersplat")
     with uploads.scratch(bench().space) as scratch:
-        save_validation(load_method(path).validate(), scratch / "report.html", [path])
+        save_validation(Method.of(load_method(path)).validate(), scratch / "report.html", [path])
         return sandboxed((scratch / "report.html").read_bytes())
 
 

@@ -9,12 +9,12 @@ _MODULES = {
     "scaling": ("minmax", "vector", "snv", "power"),
 }
 
-FUSED = [
-    Entry(name, f"{__name__}.{module}:{name.title()}", api=1) for module, names in _MODULES.items() for name in names
-]
-"""Those that are steps of `sersplat.kernels.run`."""
-
 
 @hookimpl
 def sersplat_preprocessors() -> list[Entry]:
-    return [*FUSED, Entry("pybaselines", f"{__name__}.adapter:Pybaselines", api=1)]
+    fused = [
+        Entry(name, f"{__name__}.{module}:{name.title()}", api=1)
+        for module, names in _MODULES.items()
+        for name in names
+    ]
+    return [*fused, Entry("pybaselines", f"{__name__}.adapter:Pybaselines", api=1)]

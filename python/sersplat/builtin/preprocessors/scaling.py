@@ -1,9 +1,7 @@
 """Preprocessors that give each spectrum a scale of its own."""
 
-from pydantic import Field
-
-from sersplat import plugin
 from sersplat.builtin.preprocessors.fused import Fused
+from sersplat.kernels import steps
 
 
 class _Scaling(Fused):
@@ -32,6 +30,4 @@ class Power(_Scaling):
     """Raise each intensity to a power, keeping its sign."""
 
     name = "power"
-
-    class Options(plugin.Options):
-        exponent: float = Field(1.5, gt=0, le=10, description="Above 1 stresses strong bands, below 1 weak ones")
+    Options = steps.Power

@@ -5,9 +5,9 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from pydantic import Field
 
 from sersplat.builtin.networks.history import training_curves
+from sersplat.builtin.quantifiers.rs_mlp.options import AmountOptions
 from sersplat.plugin import (
     FRACTION,
     Amounts,
@@ -18,7 +18,6 @@ from sersplat.plugin import (
     InputError,
     Intervals,
     Mixtures,
-    Options,
     Quantifier,
     Signals,
     Spectra,
@@ -39,14 +38,6 @@ USELESS = 0.95  # of the error of answering the other standards' mean
 SPARE_COMPONENTS = 3  # beyond one for each substance, in telling whether a spectrum is like the standards
 UNLIKE = 2  # times the misfit that 95 % of held-out standards stay under
 OUTSIDE = 1.1  # times the top standard
-
-
-class AmountOptions(Options):
-    steps: int = Field(400, ge=0, description="Steps of pretraining, on a simulator fitted to the standards.")
-    tuning_steps: int = Field(200, ge=0, description="Steps of fine-tuning on the standards themselves.")
-    borrowed: float = Field(
-        0, ge=0, le=1, description="Share of the pretraining that comes from the simulator named, such as wgan_gp."
-    )
 
 
 def teachable(standards: Mixtures) -> bool:

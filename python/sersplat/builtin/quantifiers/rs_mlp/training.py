@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from itertools import product
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -15,11 +15,9 @@ from sersplat.builtin.networks.loop import cosine, descend, train
 from sersplat.builtin.networks.runtime import on_device, seeded
 from sersplat.builtin.quantifiers.rs_mlp.filters import BANKS, contexts
 from sersplat.builtin.quantifiers.rs_mlp.network import Heads
+from sersplat.builtin.quantifiers.rs_mlp.options import AmountOptions
 from sersplat.builtin.quantifiers.rs_mlp.simulator import Readings
 from sersplat.plugin import Floats, Training, folds_of, recipes_of
-
-if TYPE_CHECKING:
-    from sersplat.builtin.quantifiers.rs_mlp.quantifier import AmountOptions
 
 SIMULATED, BATCH = 2048, 48
 RATE, TUNING_RATE = 0.01, 0.003

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
 import numpy as np
 import torch
@@ -13,10 +12,8 @@ from sersplat.builtin.networks.history import History
 from sersplat.builtin.networks.loop import cosine, descend, train
 from sersplat.builtin.networks.runtime import mixed_precision, on_device, seeded
 from sersplat.builtin.simulators.wgan_gp.networks import LATENT, Critic, Generator
+from sersplat.builtin.simulators.wgan_gp.options import WganOptions
 from sersplat.plugin import Floats, Training
-
-if TYPE_CHECKING:
-    from sersplat.builtin.simulators.wgan_gp.simulator import WganOptions
 
 
 def gradient_penalty(critic: Callable[[Tensor], Tensor], real: Tensor, fake: Tensor) -> Tensor:

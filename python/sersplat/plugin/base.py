@@ -2,13 +2,7 @@
 
 from typing import Any, ClassVar, Protocol
 
-from pydantic import BaseModel, ConfigDict
-
-
-class Options(BaseModel):
-    """A plugin's options. Each field's `description` is its help text."""
-
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
+from sersplat.kernels.options import Options
 
 
 class Plugin(Protocol):

@@ -4,11 +4,12 @@ import os
 import pytest
 
 from sersplat.errors import SersplatError, UsageError
-from sersplat.files.atomic import atomic_path
+from sersplat.files.outputs import output_path
+from sersplat.plugin.atomic import atomic_path
 
 
 def write(path, text="new", inputs=()):
-    with atomic_path(path, inputs) as temporary:
+    with output_path(path, inputs) as temporary:
         temporary.write_text(text)
 
 

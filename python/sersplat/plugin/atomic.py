@@ -1,18 +1,19 @@
-"""Writing a file whole or not at all, and never over an input."""
+"""Writing a file whole or not at all."""
 
 import errno
 import os
 import shutil
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from sersplat.errors import SersplatError, UsageError
-from sersplat.files.folders import AnyPath, Listing
+
+AnyPath = str | os.PathLike[str]
 
 
-def check_output(path: AnyPath, inputs: Iterable[AnyPath] = ()) -> Path:
-    """Refuse a path that cannot or must not be written. Returns the file that it stands for, links followed."""
+def writable(path: AnyPath) -> Path:
+    """Refuse a path that cannot be written. Returns the file that it stands for, links followed."""
     target = Path(os.path.realpath(path))
     try:
         if not target.parent.is_dir():
@@ -20,11 +21,6 @@ def check_output(path: AnyPath, inputs: Iterable[AnyPath] = ()) -> Path:
         if target.exists():
             if not target.is_file():
                 raise UsageError(f"cannot write {path}: it is a folder or a device. Name a file")
-            if any(file.samefile(target) for file in _files_read(inputs)):
-                raise UsageError(
-                    f"cannot write {path}: it is one of the inputs, or lies among them in an input folder. "
-                    "Write the output somewhere else"
-                )
             if not os.access(target, os.W_OK):
                 raise UsageError(f"cannot write {path}: it is read-only. Choose another name")
     except OSError as error:
@@ -35,12 +31,9 @@ def check_output(path: AnyPath, inputs: Iterable[AnyPath] = ()) -> Path:
 
 
 @contextmanager
-def atomic_path(path: AnyPath, inputs: Iterable[AnyPath] = ()) -> Iterator[Path]:
-    """Yield an empty hidden file beside `path`, which takes its place if the block ends without an error.
-
-    `inputs` are the files and folders being read, none of which may be replaced.
-    """
-    target = check_output(path, inputs)
+def atomic_path(path: AnyPath) -> Iterator[Path]:
+    """Yield an empty hidden file beside `path`, which takes its place if the block ends without an error."""
+    target = writable(path)
     temporary = target.with_name(f".sersplat-{os.urandom(8).hex()}{Path(path).suffix}")
     try:
         with _reported(path):
@@ -72,11 +65,3 @@ def _reported(path: AnyPath) -> Iterator[None]:
 
 def _refusal(path: AnyPath, error: OSError) -> str:
     return f"cannot write {path}: {error.strerror}. Close it if it is open elsewhere, or choose another place"
-
-
-def _files_read(inputs: Iterable[AnyPath]) -> list[Path]:
-    if not (paths := list(inputs)):
-        return []
-    from sersplat.files.loading import Loader
-
-    return [file.path for file in Listing.of(paths, Loader().takes).found]
