@@ -65,6 +65,8 @@ class Grid:
 def bridged(values: Floats) -> Floats:
     """With straight lines across the gaps, and level beyond the ends."""
     unknown = np.isnan(values)
+    if not unknown.any():
+        return values
     values, places = np.where(unknown, 0.0, values), np.arange(values.shape[1])
     for row in np.flatnonzero(unknown.any(axis=1) & ~unknown.all(axis=1)):
         values[row] = np.interp(places, places[~unknown[row]], values[row, ~unknown[row]])
@@ -89,7 +91,7 @@ def _background(points: int, period: float) -> tuple[Floats, Floats, Floats]:
 
 def norms(rows: Floats) -> Floats:
     """Never zero."""
-    return np.sqrt(np.vecdot(rows, rows)) + 1e-150
+    return np.sqrt(np.vecdot(rows, rows)) + np.sqrt(np.finfo(rows.dtype).tiny)
 
 
 def unit(rows: Floats) -> Floats:

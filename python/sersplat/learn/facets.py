@@ -12,29 +12,31 @@ LOW = 0.12
 """The quantile that is taken to lie among the samples that lack a substance."""
 
 
-def face(weights: Floats, others: Floats, errors: Floats) -> Floats:
-    """The slopes with which `weights` (N,) follow `others` (N, F) in the samples that hold least.
+def faces(weights: Floats, others: Floats, errors: Floats) -> Floats:
+    """(K, F): the slopes with which each row of `weights` (K, N) follows `others` (N, F) in the samples with least.
 
     A low quantile regression finds the face, and a few steps towards the mode centre it on those samples.
     """
-    slopes, floor = np.zeros(others.shape[1]), np.maximum(errors / 2, 1e-3)
+    design, count = np.ascontiguousarray(others.T), others.shape[1]
+    products = (others[:, :, None] * others[:, None]).reshape(len(others), -1)
+    products[:, :: count + 1] += 1e-6 * np.vecdot(others, others)[:, None]
+    tiny = 1e-12 * np.eye(count)
+
+    def step(left: Floats, trust: Floats) -> Floats:
+        grams = (trust @ products).reshape(-1, count, count) + tiny
+        return np.linalg.solve(grams, ((trust * left) @ others)[..., None])[..., 0]
+
+    slopes, floor = np.zeros((len(weights), count)), np.maximum(errors / 2, 1e-3)
     for _ in range(12):
-        left = weights - others @ slopes
-        slopes += _step(others, left, np.where(left > 0, LOW, 1 - LOW) / np.maximum(np.abs(left), floor))
-    left = weights - others @ slopes
-    below = (left < 0) * others.sum(axis=1)
-    width = np.maximum(errors, 1.5 * np.sqrt(below @ left**2 / (below.sum() + 1e-12)))
+        left = weights - slopes @ design
+        slopes += step(left, np.where(left > 0, LOW, 1 - LOW) / np.maximum(np.abs(left), floor))
+    left = weights - slopes @ design
+    below = (left < 0) * design.sum(axis=0)
+    width = np.maximum(errors, 1.5 * np.sqrt(np.vecdot(below, left**2) / (below.sum(axis=1) + 1e-12))[:, None])
     for _ in range(3):
-        left = weights - others @ slopes
-        slopes += _step(others, left, np.exp(-0.5 * (left.clip(0) / width) ** 2) / np.maximum(width, -left) ** 2)
+        left = weights - slopes @ design
+        slopes += step(left, np.exp(-0.5 * (left.clip(0) / width) ** 2) / np.maximum(width, -left) ** 2)
     return slopes
-
-
-def _step(design: Floats, target: Floats, weights: Floats) -> Floats:
-    weighted = design.T * weights
-    gram = weighted @ design
-    gram.flat[:: len(gram) + 1] += 1e-6 * gram.trace() + 1e-12
-    return np.linalg.solve(gram, weighted @ target)
 
 
 def lacking(weights: Floats, errors: Floats) -> Bools:

@@ -63,7 +63,7 @@ class Frame:
     """The pool's spectra that cover the grid, in the pool's order.
 
     Attributes:
-        rows: Band-passed, and divided by `sizes`: 1 long, or less as they are mostly noise.
+        rows: Band-passed, in single precision, and divided by `sizes`: 1 long, or less as they are mostly noise.
         places: Where each stands among the rows of the pool's parts.
         offset: What was taken off their shifts.
     """
@@ -98,7 +98,8 @@ class Frame:
         bands = grid.bands(sampled[whole])
         noise = np.concatenate([noise_of(part.intensities) for part in pool.parts])[pool.order][whole]
         sizes = np.hypot(norms(bands), noise * np.sqrt(len(grid.shifts) * step / grid.step))
-        return cls(pool, grid, bands / sizes[:, None], sizes, pool.order[whole], pool.typical[whole], offset)
+        rows = (bands / sizes[:, None]).astype(np.float32)
+        return cls(pool, grid, rows, sizes, pool.order[whole], pool.typical[whole], offset)
 
     def measured(self) -> Spectra:
         """The rows as they were measured but for `sizes`, at their own resolution and over the grid's range."""

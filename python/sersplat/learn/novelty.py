@@ -32,15 +32,22 @@ class Novelty(NamedTuple):
     bands: float
 
 
-def nearest(target: Floats, spectra: Floats) -> tuple[Places, Floats, float]:
-    """The places of the few unit `spectra` that fit `target` best together, their weights, and what they leave."""
-    places, left, many = np.empty(0, int), target, len(spectra) > MOST_FITTED
-    for _ in range(3 if many else 1):
-        places = np.union1d(places, np.argsort(-(spectra @ left))[: MOST_FITTED // 3 if many else None])
-        weights = kernels.nnls(spectra[places], target)[0]
-        left = target - weights @ spectra[places]
-    places, weights, misfit = places[weights > 0], weights[weights > 0], float(norms(left))
-    # A little of each of many spectra fits anything, so each must earn its place.
+def _fitted(targets: Floats, spectra: Floats) -> tuple[Places, Floats, Floats]:
+    """Each target on the few unit `spectra` that suit it: the places of all those, the weights and the misfits."""
+    if len(spectra) <= MOST_FITTED:
+        return np.arange(len(spectra)), *kernels.nnls(spectra, targets)
+    chosen, left = np.zeros((len(targets), len(spectra)), bool), targets
+    for _ in range(3):
+        np.put_along_axis(chosen, np.argsort(-(left @ spectra.T))[:, : MOST_FITTED // 3], True, axis=1)
+        places = np.flatnonzero(chosen.any(axis=0))
+        weights, misfits = kernels.nnls(spectra[places], targets, chosen[:, places])
+        left = targets - weights @ spectra[places]
+    return places, weights, misfits
+
+
+def _thinned(target: Floats, spectra: Floats, places: Places, weights: Floats, misfit: float) -> tuple[Places, Floats]:
+    """A little of each of many spectra fits anything, so each must earn its place."""
+    places, weights = places[weights > 0], weights[weights > 0]
     while len(places) > 1:
         without, misfits = kernels.nnls(
             spectra[places], np.tile(target, (len(places), 1)), ~np.eye(len(places), dtype=bool)
@@ -48,7 +55,7 @@ def nearest(target: Floats, spectra: Floats) -> tuple[Places, Floats, float]:
         if misfits[idle := misfits.argmin()] > EARNED * misfit:
             break
         places, weights, misfit = places[without[idle] > 0], without[idle][without[idle] > 0], float(misfits[idle])
-    return places, weights, misfit
+    return places, weights
 
 
 def novelty(target: Floats, spectra: Floats, modes: list[Floats], step: float) -> Novelty:
@@ -58,12 +65,12 @@ def novelty(target: Floats, spectra: Floats, modes: list[Floats], step: float) -
     target = unit(target)
     one_band = np.convolve(target**2, np.ones(int(60 / step) + 1)).max() > 0.6
     reach = int((NEAR if one_band else FAR) / step)
-    moved = [np.roll(target, lag) for lag in sorted(range(-reach, reach + 1), key=abs)]
-    fits = [nearest(each, spectra) for each in moved]
-    best = int(np.argmin([fit[2] for fit in fits]))
+    lags = np.array(sorted(range(-reach, reach + 1), key=abs))
+    moved = target[(np.arange(len(target)) - lags[:, None]) % len(target)]
+    tried, each, misfits = _fitted(moved, spectra)
     # Among many shifts and spectra, some pair always fits a little better.
-    best = best if fits[best][2] < 0.8 * fits[0][2] else 0
-    places, weights, _ = fits[best]
+    best = int(misfits.argmin()) if misfits.min() < 0.8 * misfits[0] else 0
+    places, weights = _thinned(moved[best], spectra, tried, each[best], misfits[best])
     if not len(places):
         return Novelty(1.0, 1.0)
     fitted, parts = weights @ spectra[places], weights[:, None] * spectra[places]

@@ -6,7 +6,9 @@ from sersplat import kernels
 from sersplat.condition.noise import noise_of
 from sersplat.data.spectra import Bools, Floats
 from sersplat.learn.bands import high_passed, norms, unit
+from sersplat.learn.facets import lacking
 from sersplat.learn.novelty import NEAR
+from sersplat.learn.resolve import Resolution
 
 SHARP = 70.0
 """In cm⁻¹: the period beyond which a wave is left out here, so that a band reaches little beyond its width."""
@@ -24,6 +26,29 @@ DIP = 0.08
 MOSTLY = 0.55
 UPRIGHT = 0.25
 """The skew that what is left must have, since bands point up."""
+
+
+def peel(run: Resolution) -> None:
+    """Take out of each component what it holds only because no sample shows it without."""
+    fit, basis, first = run.fit(), run.basis, len(run.used)
+    peeled = run.found.copy()
+    for column in range(first, len(basis)):
+        holders = fit.held[:, column] > 0.15 * fit.weights[:, column].max()
+        others = np.delete(np.arange(len(basis)), column)
+        faces = [lacking(fit.weights[holders, other], fit.errors[holders, other]) for other in others]
+        apart = np.array([face.any() for face in faces], bool)
+        varied = np.array([_varied(fit.held[holders][face]) for face in faces], bool)
+        proof = np.where(varied, EXACT, np.where(apart, EXACT / 2, 0.0))
+        proof = np.where(np.r_[run.expected(fit)[run.used], np.ones(len(run.found), bool)][others], proof, EXACT)
+        amounts = contained(basis[column], basis[others], proof, run.step)
+        peeled[column - first] -= amounts @ basis[others]
+        run.inseparable.append(others[~apart | (amounts > 0)].tolist())
+    run.found = unit(peeled)
+
+
+def _varied(weights: Floats) -> bool:
+    """Whether they are more than one mixture."""
+    return len(weights) > 2 and float(norms(unit(weights).mean(axis=0))) < 0.97
 
 
 def contained(spectrum: Floats, others: Floats, proof: Floats, step: float) -> Floats:

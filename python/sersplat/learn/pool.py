@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from sersplat.condition.noise import noise_of
 from sersplat.data.spectra import Bools, Floats, Spectra
+from sersplat.learn.bands import norms
 
 TYPICAL = 1000
 CELL, CELLS = 8.0, 500
@@ -43,7 +43,7 @@ def pooled(chunks: Iterable[Spectra]) -> Pool:
         keys, heights = _surveyed(chunk)
         wanted = ((keys <= last_key) | ((heights >= bar) & (heights > 0)).any(axis=1)) & ~chunk.flags["no_signal"]
         held.append((chunk[wanted], keys[wanted], heights[wanted]))
-        if (waiting := waiting + int(wanted.sum())) > TYPICAL:
+        if (waiting := waiting + int(wanted.sum())) > 2 * TYPICAL:
             (held, last_key, bar), waiting = _thinned(held), 0
     if not held:
         return Pool([], np.empty(0, np.intp), np.empty(0, bool), total)
@@ -60,12 +60,13 @@ def _thinned(
     heights = np.concatenate([heights for _, _, heights in held])
     kept, bar = np.zeros(len(heights), bool), np.zeros(CELLS, np.float32)
     kept[rows[:TYPICAL]] = True
-    heights, cells = np.ascontiguousarray(heights[rows].T), np.arange(CELLS)
+    cells = np.flatnonzero(heights.any(axis=0))
+    heights, each = heights[rows].T[cells], np.arange(len(cells))
     for _ in range(PER_CELL if len(rows) > TYPICAL else 0):
         best = heights.argmax(axis=1)
-        bar = heights[cells, best]
-        kept[rows[best[bar > 0]]] = True
-        heights[cells, best] = 0
+        bar[cells] = heights[each, best]
+        kept[rows[best[bar[cells] > 0]]] = True
+        heights[each, best] = 0
     masks = np.split(kept, np.cumsum([len(part) for part, _, _ in held])[:-1])
     thinned = [(p[mask], k[mask], h[mask]) for (p, k, h), mask in zip(held, masks, strict=True) if mask.any()]
     return thinned, keys[TYPICAL - 1] if len(keys) >= TYPICAL else ~np.uint64(0), bar
@@ -75,15 +76,19 @@ def _surveyed(spectra: Spectra) -> tuple[Keys, Floats]:
     """A hash of each spectrum, and how far each cell stands above its surroundings and the noise, against all bands."""
     cells, starts, counts = np.unique(spectra.shifts // CELL, return_index=True, return_counts=True)
     means = np.add.reduceat(spectra.intensities, starts, axis=1) / counts
-    keys = _mixed(np.nan_to_num(means).view(np.uint64) + _mixed(np.arange(len(cells), dtype=np.uint64))).sum(axis=1)
+    bits, odd = np.nan_to_num(means).view(np.uint64), _mixed(np.arange(1, len(cells) + 1, dtype=np.uint64)) | 1
+    keys = _mixed((bits ^ bits >> np.uint64(32)) @ odd)
     heights = np.zeros((len(spectra), CELLS), np.float32)
-    if len(cells) > 6:
-        above = np.nan_to_num(means[:, 3:-3] - (means[:, :-6] + means[:, 6:]) / 2)
-        top = np.abs(above).max(axis=1, keepdims=True) + np.finfo(float).tiny
-        size = top * np.linalg.norm(above / top, axis=1, keepdims=True).clip(1)
-        above -= 4 * noise_of(spectra.intensities)[:, None] / np.sqrt(counts[3:-3])
-        inside = (cells[3:-3] >= 0) & (cells[3:-3] < CELLS)
-        heights[:, cells[3:-3][inside].astype(int)] = (above / size)[:, inside].clip(0)
+    if len(cells) > 8:
+        centred = np.nan_to_num(means[:, 3:-3] - (means[:, :-6] + means[:, 6:]) / 2)
+        top = np.abs(centred).max(axis=1, keepdims=True) + np.finfo(float).tiny
+        above = (centred / top).astype(np.float32)
+        # Noise sets the lower quartile of the bends, which is 0.32 of their deviation, and that is 3 of a cell's.
+        bends = np.sort(np.abs(np.diff(above, 2)), axis=1)
+        noise = bends[:, bends.shape[1] // 4, None] / (0.32 * 3)
+        above = (above - 4 * noise) / norms(above).clip(1)[:, None]
+        inside = slice(*np.searchsorted(cells[3:-3], [0, CELLS]))
+        heights[:, cells[3:-3][inside].astype(int)] = above[:, inside].clip(0)
     return keys, heights
 
 

@@ -11,12 +11,15 @@ from sersplat.data.library import Library, name_key
 from sersplat.data.result import SURE
 from sersplat.data.spectra import Bools, Floats, Spectra
 from sersplat.learn.bands import Places, high_passed, unit
+from sersplat.learn.fit import Fit
 from sersplat.learn.frame import Frame, References
+from sersplat.learn.growing import grow
 from sersplat.learn.novelty import novelty
 from sersplat.learn.offset import offset_of
-from sersplat.learn.peeling import SHARP, overdrawn, resembles, skew
+from sersplat.learn.peeling import SHARP, overdrawn, peel, resembles, skew
 from sersplat.learn.pool import Pool
-from sersplat.learn.resolve import LEAST_HOLDERS, Fit, Resolution, ordinary_misfit
+from sersplat.learn.pruning import join_forms, prune
+from sersplat.learn.resolve import LEAST_HOLDERS, Resolution
 
 LEAST_RUN = 12
 """Fewer distinct spectra say nothing about a library."""
@@ -45,16 +48,16 @@ def recovered(
     if len(frame.rows) < least:
         return Discovery(pool.total)
     run = Resolution(frame.rows, references.bands, references.modes, frame.grid.step)
-    run.grow(components)
+    grow(run, components)
     if not components:
-        run.prune()
+        prune(run)
     run.settle(3)
     if not (components or library.parts):
-        run.join_forms()
-    misfit = round(ordinary_misfit(run.fit().residuals), 3)
+        join_forms(run)
+    misfit = round(run.fit().ordinary_misfit, 3)
     if not len(run.found):
         return Discovery(pool.total, [], offset, misfit)
-    run.peel()
+    peel(run)
     spectra, owed = _spectra(frame, references, run)
     run.found = unit(run.found + owed @ references.bands[run.used])
     fit = run.fit()

@@ -14,10 +14,13 @@ from sersplat.learn.pool import pooled
 from sersplat.learn.recovery import recovered
 from sersplat.pipeline.chain import Preprocessing
 from sersplat.pipeline.conditioning import Conditioning
-from sersplat.pipeline.method import CHUNK_VALUES, Method, train_method
+from sersplat.pipeline.method import Method, train_method
 from sersplat.pipeline.plan import Plan
 from sersplat.pipeline.settings import DESPIKE, Settings
 from sersplat.pipeline.trained import Recipe
+
+CACHED_VALUES = 1 << 18
+"""So many intensities at a time stay in the processor's cache through every step of the pass."""
 
 
 def discovered(chunks: Iterable[Spectra], recipe: Recipe, method: Method | None, components: int | None) -> Discovery:
@@ -36,7 +39,7 @@ def discovered(chunks: Iterable[Spectra], recipe: Recipe, method: Method | None,
         with progress("Learning from the run") as advance:
             for chunk in chunks:
                 read.setdefault(id(chunk.sources), chunk[[]])
-                yield from map(cleaned, chunk.chunks(max(16, CHUNK_VALUES // len(chunk.shifts))))
+                yield from map(cleaned, chunk.chunks(max(16, CACHED_VALUES // len(chunk.shifts))))
                 advance(len(chunk))
 
     def opinion(spectra: Spectra) -> Floats:
