@@ -15,11 +15,11 @@ def _few_fits(monkeypatch):
 
 
 def chosen(result, spectrum=None):
-    lottery = Selection()
+    reservoir = Selection()
     for answer in answers(result):
-        if (lot := lottery.draw(answer)) is not None:
-            lottery.keep(Kept(answer, spectrum, {}, lot))
-    return np.array([kept.answer.row for kept in lottery.best_first()])
+        if (drawn := reservoir.draw(answer)) is not None:
+            reservoir.keep(Kept(answer, spectrum, {}, drawn))
+    return np.array([kept.answer.row for kept in reservoir.best_first()])
 
 
 def common(count=10_000):

@@ -187,8 +187,8 @@ fn simd_level() -> &'static str {
 
 /// SciPy has this too, but importing it takes longer than a small analysis.
 #[pyfunction]
-fn student_quantile(probability: f64, freedom: f64) -> f64 {
-    match StudentsT::new(0.0, 1.0, freedom) {
+fn student_quantile(probability: f64, dof: f64) -> f64 {
+    match StudentsT::new(0.0, 1.0, dof) {
         Ok(law) if (0.0..=1.0).contains(&probability) => law.inverse_cdf(probability),
         _ => f64::NAN,
     }

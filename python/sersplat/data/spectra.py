@@ -24,6 +24,8 @@ if TYPE_CHECKING:
 Bools = NDArray[np.bool_]
 
 MAX_POINTS = 200_000
+CHUNK_VALUES = 1 << 21
+"""How many numbers are read or analysed at a time, which bounds the memory of a run."""
 
 
 class Spectra:

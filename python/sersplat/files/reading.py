@@ -13,12 +13,11 @@ from typing import NamedTuple
 import numpy as np
 
 from sersplat.data.backends import PluginOptions
-from sersplat.data.spectra import Spectra
+from sersplat.data.spectra import CHUNK_VALUES, Spectra
 from sersplat.errors import InputError, SersplatError, UsageError
 from sersplat.events import warn
 from sersplat.files.folders import AnyPath, Found, Listing, series_of
 from sersplat.files.layout import CompanionError, NoSpectraError
-from sersplat.files.layout.table import CHUNK_VALUES
 from sersplat.files.loading import Loader
 from sersplat.files.signatures import format_of
 from sersplat.plugin.reader import Reader

@@ -143,9 +143,9 @@ def _is_remarks(label: str, cells: list[str]) -> bool:
     filled = {cell for cell in cells if cell}
     if any(cell.lower() in _ANSWERS for cell in filled):
         return False
-    wordy = are_words([_amount(cell)[0] for cell in filled])
+    textual = are_words([_amount(cell)[0] for cell in filled])
     remarks = (
-        bool(filled) and bool(wordy.all()) and not any(re.match(r"[<>~≈]? ?[\d.,]+ ?\D*$", cell) for cell in filled)
+        bool(filled) and bool(textual.all()) and not any(re.match(r"[<>~≈]? ?[\d.,]+ ?\D*$", cell) for cell in filled)
     )
     if remarks:
         warn(f"the column {label!r} of the known amounts holds only words, such as {min(filled)!r}, and is left out")

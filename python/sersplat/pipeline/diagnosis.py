@@ -15,7 +15,7 @@ from sersplat.pipeline.plan import Plan
 TRIED = 3
 OFFSETS = [sign * offset for offset in range(40, 281, 40) for sign in (1, -1)]
 """In cm⁻¹. A laser line that is stated 2 nm off at 532 nm moves the axis by 70, and the model bridges 20."""
-SURE = 0.99
+CERTAIN = 0.99
 LEAST_BANDS = 3
 """Some reference lies under any lone band, at some offset."""
 
@@ -32,7 +32,7 @@ def _diagnose(plan: Plan, result: Result) -> None:
     """Warn if most spectra are `unknown`, and would be explained upside down, reversed or moved."""
 
     def sure(probability: Floats) -> Bools:
-        return np.delete(probability, list(plan.unknowns), axis=1).max(axis=1, initial=0) >= SURE
+        return np.delete(probability, list(plan.unknowns), axis=1).max(axis=1, initial=0) >= CERTAIN
 
     lost = np.flatnonzero(result.flags.get("unknown", False) & ~sure(result.probability))
     if 2 * len(lost) <= len(result):

@@ -19,7 +19,7 @@ from sersplat.condition.axis import AxisCorrection
 from sersplat.data.explanation import Explanation, Fit
 from sersplat.data.limits import Limits
 from sersplat.data.result import Result
-from sersplat.data.spectra import Bools, Spectra
+from sersplat.data.spectra import CHUNK_VALUES, Bools, Spectra
 from sersplat.data.validation import Validation
 from sersplat.errors import InputError, SersplatError, UsageError
 from sersplat.events import Unreadable, Warned, emit, listening, warn, warnings_overheard
@@ -34,8 +34,6 @@ from sersplat.pipeline.training import trained_on
 from sersplat.pipeline.validation import performances
 from sersplat.pipeline.verdicts import check_limits, with_verdicts
 from sersplat.plugin.kinds import Decision, Model, Quantifier, Simulator
-
-CHUNK_VALUES = 1 << 21
 
 
 @dataclass(frozen=True, repr=False)

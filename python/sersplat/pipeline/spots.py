@@ -5,10 +5,9 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from sersplat.data.result import Result
+from sersplat.data.result import SURE, Result
 from sersplat.data.spectra import Floats
 
-SURE = 0.9
 SUREST = 1 - 1e-6
 UNEVEN = 1.5
 """A spot that surely holds this many times the group's mean is a hot spot."""

@@ -67,7 +67,7 @@ def _trained(recipe: Recipe, device: str, cached: bool) -> Trained:
     method = Trained(library, plan, provenance, recipe)
     for known in filter(None, (standards, validation)):
         method.check_range(known.spectra)
-    lessons = {
+    material = {
         "library": references,
         "alternatives": alternatives,
         "standards": standards and standards.over(library.substances),
@@ -75,7 +75,7 @@ def _trained(recipe: Recipe, device: str, cached: bool) -> Trained:
     }
 
     def fit(scratch: Path | None) -> Trained:
-        _fit(plan, settings, device, scratch, lessons)
+        _fit(plan, settings, device, scratch, material)
         return replace(method, plan=_with_scale(plan, references, calibrants, bool(standards)))
 
     if cached and any(stage.plugin.slow for stage in plan.stages.values()):
@@ -148,9 +148,9 @@ def _fit(plan: Plan, settings: Settings, device: str, scratch: Path | None, give
     simulator = _fit_simulators(plan.simulators, settings, device, scratch, given)
     for place, stage in plan.stages.items():
         if stage not in plan.simulators:
-            lessons = given | {"view": _after(plan.conditioning.cleaned, stage.view)}
-            lessons |= {"measure": measure} if stage is plan.quantifier else {}
-            _fit_stage(stage, simulator, settings, scratch and scratch / place, lessons)
+            material = given | {"view": _after(plan.conditioning.cleaned, stage.view)}
+            material |= {"measure": measure} if stage is plan.quantifier else {}
+            _fit_stage(stage, simulator, settings, scratch and scratch / place, material)
 
 
 def _after(first: View, second: View) -> View:
@@ -179,8 +179,8 @@ def _fit_stage(
 ) -> Callable[[], Any]:
     if scratch and stage.plugin.slow:
         scratch.mkdir(parents=True, exist_ok=True)
-    lessons: dict[str, Any] = {"view": stage.view} | given
-    stage.plugin.fit(Training(simulator=simulator, seed=settings.seed, scratch=scratch, **lessons))
+    material: dict[str, Any] = {"view": stage.view} | given
+    stage.plugin.fit(Training(simulator=simulator, seed=settings.seed, scratch=scratch, **material))
     return lambda: stage.plugin
 
 

@@ -8,10 +8,9 @@ from typing import ClassVar
 import numpy as np
 from pydantic import Field
 
+from sersplat.data.spectra import CHUNK_VALUES
 from sersplat.errors import SersplatError
 from sersplat.plugin import MAX_POINTS, InputError, Options, Reader, Spectra
-
-CHUNK_VALUES = 1 << 21
 
 
 class GuardedReader(Reader):

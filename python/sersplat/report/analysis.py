@@ -50,10 +50,10 @@ class Report:
         columns = list(result.metadata.items())[:MOST_METADATA]
         for row, (answer, source) in enumerate(zip(answers(result, self._tally.samples), spectra, strict=False)):
             self._listing.add(answer)
-            if (lot := self._selection.draw(answer)) is not None:
+            if (drawn := self._selection.draw(answer)) is not None:
                 spectrum = _copied(*source) if source else None
                 metadata = {key: value for key, column in columns if (value := column.item(row)) == value != ""}
-                self._selection.keep(Kept(answer, spectrum, metadata, lot))
+                self._selection.keep(Kept(answer, spectrum, metadata, drawn))
         self._tally.add(result)
         self._series.add(result)
         self._certificate.add(result)

@@ -17,11 +17,11 @@ class Kept:
     answer: Answer
     spectrum: Spectra | None
     metadata: dict[str, Any]
-    lot: float
+    key: float
 
 
 class Selection:
-    """A stratified lottery.
+    """Stratified reservoir sampling: each sample draws a random key, and the lowest keys stay.
 
     Each flag, the uncertain samples, the substances between them, and all samples get an equal part of the
     places, and a stratum too small to fill its part is kept whole. So a rare flag or substance is never crowded
@@ -33,18 +33,18 @@ class Selection:
         self._samples = self._doubtful = self._values = 0
         self._flags, self._substances = Counter[str](), Counter[int]()
         self._kept: list[Kept] = []
-        self._bar = float("inf")
+        self._cutoff = float("inf")
 
     def draw(self, answer: Answer) -> float | None:
-        """Count a sample. Returns its lot if it stands a chance, and `keep` should then be given it."""
+        """Count a sample. Returns its key if it stands a chance, and `keep` should then be given it."""
         self._samples += 1
         self._doubtful += answer.doubtful
         for flag in answer.flags:
             self._flags[flag] += 1
         for finding in answer.found:
             self._substances[finding.place] += 1
-        lot = self._random.random()
-        return lot if lot * self._rivals(answer) < self._bar else None
+        key = self._random.random()
+        return key if key * self._stratum_size(answer) < self._cutoff else None
 
     def keep(self, kept: Kept) -> None:
         self._kept.append(kept)
@@ -57,7 +57,7 @@ class Selection:
         self._prune()
         return self._kept
 
-    def _rivals(self, answer: Answer) -> int:
+    def _stratum_size(self, answer: Answer) -> int:
         """How many samples compete in the least crowded of its strata."""
         return min(
             [
@@ -68,14 +68,14 @@ class Selection:
         )
 
     def _rank(self, kept: Kept) -> float:
-        return kept.lot * self._rivals(kept.answer)
+        return kept.key * self._stratum_size(kept.answer)
 
     def _prune(self) -> None:
         self._kept.sort(key=self._rank)
         while len(self._kept) > MOST_FITS or self._values > MOST_VALUES:
             dropped = self._kept.pop()
             self._values -= _size(dropped)
-            self._bar = self._rank(dropped)
+            self._cutoff = self._rank(dropped)
 
 
 def _size(kept: Kept) -> int:

@@ -53,7 +53,7 @@ class _Estimator(OnSpectra):
                 raise InputError(f"y has {len(amounts)} rows for {len(spectra)} spectra: give one each")
             self.n_features_in_ = len(spectra.shifts)
             mixtures = Mixtures(spectra, self.substances_, amounts, self.unit)
-            library, known = self._lessons(library, mixtures)
+            library, known = self._training_data(library, mixtures)
         elif None in (places := library.places(self.substances_)):
             raise InputError(f"the library has no {self.substances_[places.index(None)]!r}: add it, or give y")
         self._flat = np.ndim(y) == 1
@@ -66,7 +66,7 @@ class _Estimator(OnSpectra):
         check_is_fitted(self, "method_")
         return self.method_.analyze(self._spectra(X))
 
-    def _lessons(self, library: Library, known: Mixtures) -> tuple[Library, dict[str, Mixtures]]:
+    def _training_data(self, library: Library, known: Mixtures) -> tuple[Library, dict[str, Mixtures]]:
         return library, {"standards": known}
 
     def _aligned(self, y: Any) -> Floats:
@@ -133,9 +133,9 @@ class MixtureClassifier(ClassifierMixin, _Estimator):
         right = (self._figure(X, "present") == (self._aligned(y) > 0)).all(axis=1)
         return float(np.average(right, weights=None if sample_weight is None else np.asarray(sample_weight)))
 
-    def _lessons(self, library: Library, known: Mixtures) -> tuple[Library, dict[str, Mixtures]]:
+    def _training_data(self, library: Library, known: Mixtures) -> tuple[Library, dict[str, Mixtures]]:
         if not np.isin(known.amounts, (0, 1)).all():
-            return super()._lessons(library, known)
+            return super()._training_data(library, known)
         # As standards, ones and zeros would pass for amounts, so the references lacking are taken from them here.
         added = completed(library, known).parts[len(library.parts) :]
         added = tuple(part.replace(metadata=part.metadata | {"amount": np.full(len(part), np.nan)}) for part in added)

@@ -105,11 +105,11 @@ impl Columns {
             return Row::Comment;
         };
         let digits = first.bytes.iter().take(2).any(u8::is_ascii_digit);
-        let wordy = match is_text(column) {
+        let textual = match is_text(column) {
             true => numbers == 0 || first.bytes[0] == b'#' && 2 * numbers < self.numbers(),
             false => !is_number(first) && (!digits || first.bytes[0] == b'#'),
         };
-        if wordy {
+        if textual {
             let rule = line.iter().all(|byte| b"-=_*+~:|,; \t".contains(byte));
             return if rule || first.bytes[0] == b'#' {
                 Row::Comment

@@ -7,11 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sersplat._core import reading as core
-from sersplat.data.spectra import Spectra
+from sersplat.data.spectra import CHUNK_VALUES, Spectra
 from sersplat.files.escaping import escape
 from sersplat.files.layout.named import named_columns
 from sersplat.files.layout.shapes import read_sheet
-from sersplat.files.layout.table import CHUNK_VALUES, Hints, Rows
+from sersplat.files.layout.table import Hints, Rows
 
 Grid = Iterable[Sequence[Any]]
 

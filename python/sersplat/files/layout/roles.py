@@ -50,9 +50,9 @@ class Roles:
 def find_roles(table: Table) -> Roles | None:
     """None if no column can be an axis."""
     filled = np.isfinite(table.top).any(axis=0)
-    rows = label_rows(table.above, table.sheet.separator, table.width, int(np.argmax(filled | table.wordy)))
+    rows = label_rows(table.above, table.sheet.separator, table.width, int(np.argmax(filled | table.textual)))
     labels = column_labels(rows, table.width)
-    numeric = np.flatnonzero(filled & ~table.wordy).tolist()
+    numeric = np.flatnonzero(filled & ~table.textual).tolist()
     axes = _find_axes(table, numeric, labels)
     if not axes or len(numeric) < 2 or len(table.top) < 2:
         return None
@@ -141,7 +141,7 @@ def _find_axes(table: Table, numeric: list[int], labels: list[str]) -> list[int]
     """The column of the axis, or of each axis where every spectrum has its own."""
     top = table.top
     ranks = {column: axis_rank(labels[column]) for column in numeric if labels[column]}
-    if table.wordy.sum() > 1:
+    if table.textual.sum() > 1:
         ranks = {column: rank for column, rank in ranks.items() if key_of(labels[column])[0] != "x"}
     # A label as plain as `Raman shift` is believed even over rows in no order.
     ranks = {column: rank for column, rank in ranks.items() if rank >= 4 or (rank and is_ordered(top[:, column]))}
@@ -152,7 +152,7 @@ def _find_axes(table: Table, numeric: list[int], labels: list[str]) -> list[int]
     free = [c for c in numeric[:8] if c not in ranks and not key_of(labels[c])[0] and grade_of(labels[c]) is None]
     scores = {column: likeness(top[:, column]) for column in free}
     # Beside a column of names, or at the start of a few long rows, some numbers in order are no axis.
-    tabular = (table.wordy.any() and any(labels)) or (len(top) < 8 and 2 * len(top) < table.width < 8000)
+    tabular = (table.textual.any() and any(labels)) or (len(top) < 8 and 2 * len(top) < table.width < 8000)
     for column, score in scores.items():
         before = [_is_steady(top[:, other]) or is_count(top[:, other]) for other in numeric if other < column]
         if score >= 3 or (score == 2 and all(before) and column != numeric[-1] and not tabular):
@@ -187,7 +187,7 @@ def _take_metadata(table: Table, roles: Roles, labels: list[str]) -> list[int]:
         tells_apart = roles.keys if roles.mixed or key in (*NAMES, *POSITIONS) else roles.extras
         # Only its label, or its place in front of the axis, tells metadata from a spectrum that is flat.
         may_describe = len(roles.axes) == 1 and (key or (grade is None and (column < axis or labelled)))
-        if table.wordy[column] or (key in NAMES and np.isnan(cells).all()):
+        if table.textual[column] or (key in NAMES and np.isnan(cells).all()):
             tells_apart[column] = "name" if is_blank(label) else label
         elif np.isnan(cells).all():
             values += [] if is_blank(label) or may_describe else [column]

@@ -65,7 +65,7 @@ def find_header(table: Table) -> Header | None:
     """The first line with about as many ordered numbers as the rows have."""
     if table.width < 3:
         return None
-    needed = max(0.6 * np.count_nonzero(~table.wordy) - 3, 2)
+    needed = max(0.6 * np.count_nonzero(~table.textual) - 3, 2)
     lines = table.sheet.head(len(table.above) + 4)
     found = None
     for place, line in enumerate(lines[: min(len(table.above) + 1, MAX_LINES)]):

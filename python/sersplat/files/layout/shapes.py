@@ -83,9 +83,9 @@ def _refusal(table: Table) -> InputError:
                 "it holds long lists of numbers but no table: export it as columns of shift and intensity"
             )
         return NoSpectraError("it holds no table of numbers")
-    numbers = table.top[:, np.isfinite(table.top).any(axis=0) & ~table.wordy]
-    if numbers.size and not table.wordy.any() and len(ramp_rows(numbers.T)) == numbers.shape[1]:
+    numbers = table.top[:, np.isfinite(table.top).any(axis=0) & ~table.textual]
+    if numbers.size and not table.textual.any() and len(ramp_rows(numbers.T)) == numbers.shape[1]:
         return InputError(f"each of its columns {ONLY_AN_AXIS}: export the intensities too")
     cause = "no row or column of it is in order, as Raman shifts are: export the spectra with their axis"
-    may_be_spectra = numbers.shape[1] >= MANY_NUMBERS or (not table.wordy.any() and table.top.size > 100)
+    may_be_spectra = numbers.shape[1] >= MANY_NUMBERS or (not table.textual.any() and table.top.size > 100)
     return (InputError if may_be_spectra else NoSpectraError)(cause)

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from sersplat.data.spectra import MAX_POINTS, Spectra, join_columns
+from sersplat.data.spectra import CHUNK_VALUES, MAX_POINTS, Spectra, join_columns
 from sersplat.errors import InputError
 from sersplat.events import warn
 from sersplat.files.axes import Axis, raman_shifts
@@ -17,7 +17,7 @@ from sersplat.files.layout.labels import take_names
 from sersplat.files.layout.metadata import metadata_columns
 from sersplat.files.layout.ramps import ONLY_AN_AXIS, ramp_rows
 from sersplat.files.layout.roles import Roles
-from sersplat.files.layout.table import CHUNK_VALUES, Table, is_ordered
+from sersplat.files.layout.table import Table, is_ordered
 
 MAX_HELD = 1 << 29
 """Values of a table that must be held whole, since no spectrum ends before its last row."""

@@ -15,8 +15,6 @@ from sersplat.files.layout.headers import axis_rank
 from sersplat.files.layout.labels import are_words, trimmed, unescaped
 from sersplat.files.layout.notes import Notes, is_note_row
 
-CHUNK_VALUES = 1 << 20
-"""Intensities in a chunk of spectra: 8 MB."""
 MAX_SETTING_ROWS = 12
 
 Rows = tuple[NDArray[np.float64], list[tuple[list[str], NDArray[np.intp]]]]
@@ -65,7 +63,7 @@ class Table:
     Attributes:
         above: The lines above the first row of numbers.
         top: (rows, columns), the first rows, with NaN for all but numbers.
-        wordy: For each column, whether those rows hold more text in it than numbers.
+        textual: For each column, whether those rows hold more text in it than numbers.
         metadata: What the `notes` around the table state of all its spectra.
     """
 
@@ -79,7 +77,7 @@ class Table:
             self.top = np.pad(self.top, [(0, 0), (0, empty)], constant_values=np.nan)
             texts = np.pad(texts, (0, empty))
         self.width = len(texts)
-        self.wordy = texts > np.isfinite(self.top).sum(axis=0)
+        self.textual = texts > np.isfinite(self.top).sum(axis=0)
         self.notes = Notes(self.above, sheet.foot(), sheet.separator, sheet.mark)
         self.metadata = self.notes.metadata()
 

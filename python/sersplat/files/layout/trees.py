@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sersplat.data.settings import in_usual_unit
-from sersplat.data.spectra import MAX_POINTS, Spectra
+from sersplat.data.spectra import CHUNK_VALUES, MAX_POINTS, Spectra
 from sersplat.errors import InputError
 from sersplat.files.axes import laser_line, raman_shifts, unit_of
 from sersplat.files.layout.conventions import stated_settings
@@ -22,7 +22,7 @@ from sersplat.files.layout.labels import NAMES, key_of
 from sersplat.files.layout.metadata import METADATA, with_settings
 from sersplat.files.layout.ramps import is_ramp
 from sersplat.files.layout.shapes import MANY_NUMBERS
-from sersplat.files.layout.table import CHUNK_VALUES, NoSpectraError, likeness
+from sersplat.files.layout.table import NoSpectraError, likeness
 
 # Patterns of array names, the surest first.
 _VALUES = (r"(raman.?)?intensit(y|ies)", r"spectr(a|um)", r"processed", r"counts|data|signal", r"y|x")
@@ -213,7 +213,7 @@ def _spectra(found: _Set, laser: float | None) -> Iterator[Spectra]:
 
 
 def _rows(values: Array, points: int, last: bool) -> Iterator[NDArray[Any]]:
-    rows = max(2 * CHUNK_VALUES // points, 1)
+    rows = max(CHUNK_VALUES // points, 1)
     if last and values.rows:
         yield from (some.reshape(-1, points) for some in values.rows(rows))
         return
