@@ -50,7 +50,7 @@ def train(
     from sersplat.cli.display import show_learnt, show_validation
     from sersplat.files.outputs import output_path
     from sersplat.pipeline.method import Method
-    from sersplat.pipeline.method_file import load_method, method_bytes, with_checks
+    from sersplat.pipeline.method_file import load_method, with_checks, write_method
 
     files = [library, standards, amounts, validation, truth, samples, axis_standard, config]
     if method and any([*files, plugin, assignments, seed is not None]):
@@ -78,7 +78,7 @@ def train(
                 samples=o.open_source(samples, settings, laser) if samples else None,
                 device=device,
             )
-        temporary.write_bytes(method_bytes(with_checks(trained)))
+        write_method(with_checks(trained), temporary)
     show_learnt(trained.learnt, always=True)
     say("note", f"wrote a method for {len(trained.substances):,} substance(s) to {output}")
     if not (report or trained.quantifier.held_out()):

@@ -42,8 +42,9 @@ class Library:
         self.parts = tuple(part for part in parts if len(part))
         spelled: dict[str, str] = {}
         names = [name for part in self.parts for name in part.names]
-        for name in names:
-            spelled.setdefault(name_key(name), name.strip())
+        keys = [*map(name_key, names)]
+        for key, name in zip(keys, names, strict=True):
+            spelled.setdefault(key, name.strip())
         if "" in spelled:
             raise InputError("a reference has no substance name: fill in the `substance` column")
         spelled.pop(BLANK, None)
@@ -51,7 +52,7 @@ class Library:
             raise InputError(f"a library may hold {MAX_SUBSTANCES:,} substances, not {len(spelled):,}: split it")
         self.substances = list(spelled.values())
         places = {key: place for place, key in enumerate(spelled)}
-        self.labels = np.array([places.get(name_key(name), -1) for name in names], dtype=np.intp)
+        self.labels = np.array([places.get(key, -1) for key in keys], dtype=np.intp)
 
     @classmethod
     def read(
@@ -89,7 +90,10 @@ class Library:
 
     def map(self, change: Callable[[Spectra], Spectra]) -> Library:
         """The library with `change` applied to each part on that part's own axis."""
-        changed = Library(*(change(part) for part in self.parts))
+        parts = [change(part) for part in self.parts]
+        if [part.names for part in parts] == [part.names for part in self.parts]:
+            return _labelled(parts, self.substances, self.labels)
+        changed = Library(*parts)
         return changed.ordered(self.substances) if len(changed.labels) == len(self.labels) else changed
 
     def with_blanks(self) -> Library:
@@ -106,10 +110,10 @@ class Library:
 
     def ordered(self, substances: Sequence[str]) -> Library:
         """The same references, with all their substances in the order and spelling given."""
-        ordered = Library(*self.parts)
+        if list(substances) == self.substances:
+            return self
         places = np.argsort(np.array(self.places(substances)))
-        ordered.substances, ordered.labels = list(substances), np.append(places, -1)[self.labels]
-        return ordered
+        return _labelled(self.parts, substances, np.append(places, -1)[self.labels])
 
     def places(self, names: Sequence[str]) -> list[int | None]:
         """Where each name stands in `substances`."""
@@ -118,3 +122,10 @@ class Library:
 
     def __repr__(self) -> str:
         return f"<Library: {len(self.substances):,} substances, {len(self.labels):,} spectra>"
+
+
+def _labelled(parts: Sequence[Spectra], substances: Sequence[str], labels: NDArray[np.intp]) -> Library:
+    """Without matching the names again, which in a large library takes longer than changing the spectra."""
+    library = Library()
+    library.parts, library.substances, library.labels = tuple(parts), list(substances), labels
+    return library

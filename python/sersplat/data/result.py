@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from os import PathLike
 from pathlib import Path
@@ -36,6 +36,8 @@ COLUMNS = ("sample", "substance", "present", *FIGURES[:5], "unit", FIGURES[5], "
 @dataclass(frozen=True, repr=False)
 class Result(Generic[MethodT]):
     """Arrays are (N, K), but `unexplained` and metadata are (N,), and flags and notes either. NaN is empty.
+
+    Against more than 10,000 substances it is a `PackedResult`.
 
     Attributes:
         units: One per substance. It holds for the rows whose `amount` is not empty.
@@ -76,31 +78,36 @@ class Result(Generic[MethodT]):
             return parts[0]
         sizes = [len(part) for part in parts]
         changes: dict[str, Any] = {
-            key: np.concatenate([getattr(part, key) for part in parts]) for key in ("present", *FIGURES, "unexplained")
+            key: np.concatenate([getattr(part, key) for part in parts]) for key in ("present", *FIGURES)
         }
-        for key in ("flags", "notes", "metadata"):
+        for key in ("flags", "notes"):
             changes[key] = join_columns([getattr(part, key) for part in parts], sizes)
-        changes["samples"] = [name for part in parts for name in part.samples]
-        changes["spectra"] = tuple(spectra for part in parts for spectra in part.spectra)
-        if verdicts := [part.verdicts for part in parts if part.verdicts]:
-            changes["verdicts"] = replace(verdicts[0], outcomes=np.concatenate([each.outcomes for each in verdicts]))
-        return replace(parts[0], shape=(sum(sizes),), **changes)
+        return replace(parts[0], **changes, **joined_samples(parts))
+
+    def chunks(self) -> Iterator[Result]:
+        """Its samples in parts whose arrays fit in memory."""
+        yield self
+
+    def narrowed(self, kept: Iterable[str] = ()) -> Result:
+        """Of a very large library, only the substances `kept` and those that some sample may hold."""
+        return self
 
     def patched(self, rows: NDArray[np.intp], other: Result) -> Result:
         """With the answers of `other` for these of its samples."""
         both, order = Result.concat([self, other]), np.arange(len(self))
         order[rows] = len(self) + np.arange(len(other))
-        return replace(self, unexplained=both.unexplained[order], **both._arrays(lambda values: values[order]))
+        return replace(self, unexplained=both.unexplained[order], **both.arrays(lambda values: values[order]))
 
     def without(self, substances: Collection[str]) -> Result:
         """The other substances' columns."""
         kept = [place for place, name in enumerate(self.substances) if name not in substances]
-        changes = self._arrays(lambda values: values[:, kept] if values.ndim == 2 else values)
+        changes = self.arrays(lambda values: values[:, kept] if values.ndim == 2 else values)
         for key in ("substances", "units", "quantifiers"):
             changes[key] = (listed := vars(self)[key]) and [listed[place] for place in kept]
         return replace(self, method=None, **changes)
 
-    def _arrays(self, changed: Callable[[NDArray[Any]], NDArray[Any]]) -> dict[str, Any]:
+    def arrays(self, changed: Callable[[NDArray[Any]], Any]) -> dict[str, Any]:
+        """The figures, flags and notes, each changed: arguments for `dataclasses.replace`."""
         arrays: dict[str, Any] = {key: changed(getattr(self, key)) for key in ("present", *FIGURES)}
         return arrays | {key: {name: changed(v) for name, v in vars(self)[key].items()} for key in ("flags", "notes")}
 
@@ -184,7 +191,8 @@ class Result(Generic[MethodT]):
 
     def image(self, substance: str, figure: str = "share") -> Floats:
         """One substance's figure for every sample, in the shape that the spectra had."""
-        return getattr(self, figure)[:, place_of(substance, self.substances, "substance")].reshape(self.shape)
+        place = place_of(substance, self.substances, "substance")
+        return np.concatenate([getattr(chunk, figure)[:, place].copy() for chunk in self.chunks()]).reshape(self.shape)
 
     def save(self, path: str | PathLike[str], all: bool = False) -> None:
         """As .csv, .json, .parquet or .xlsx, or as a report in .html."""
@@ -193,7 +201,7 @@ class Result(Generic[MethodT]):
     def fit(self, sample: str | int = 0) -> Fit:
         """A sample, by name or place, taken apart into background, substances and residual."""
         method, spectrum, row = self._source(sample)
-        fits = method.decompose(spectrum, self.present[row : row + 1])
+        fits = method.decompose(spectrum, self._called(row)[None])
         if not fits:
             raise UsageError("this method makes no fit: leave `audit` on to get one")
         return fits[0]
@@ -207,6 +215,9 @@ class Result(Generic[MethodT]):
         """One sample's fit, or without a sample an overview of all."""
         return backends.reports().figure(self if sample is None else self.fit(sample))
 
+    def _called(self, row: int) -> Bools:
+        return self.present[row]
+
     def _source(self, sample: str | int) -> tuple[Origin, Spectra, int]:
         row = place = place_of(sample, self.samples, "sample") if isinstance(sample, str) else range(len(self))[sample]
         for part in self.spectra:
@@ -216,10 +227,26 @@ class Result(Generic[MethodT]):
         raise UsageError("this result holds no spectra: analyse the samples again to see their fits")
 
     def __repr__(self) -> str:
-        return f"<Result: {len(self):,} samples × {len(self.substances):,} substances, {self.present.sum():,} found>"
+        found = sum(chunk.present.sum() for chunk in self.chunks())
+        return f"<Result: {len(self):,} samples × {len(self.substances):,} substances, {found:,} found>"
 
     def _repr_html_(self) -> str:
         return backends.reports().html(self)
+
+
+def joined_samples(parts: Sequence[Result]) -> dict[str, Any]:
+    """Those fields of the parts' concatenation that have no column for each substance."""
+    sizes = [len(part) for part in parts]
+    joined = {
+        "samples": [name for part in parts for name in part.samples],
+        "unexplained": np.concatenate([part.unexplained for part in parts]),
+        "metadata": join_columns([part.metadata for part in parts], sizes),
+        "spectra": tuple(spectra for part in parts for spectra in part.spectra),
+        "shape": (sum(sizes),),
+    }
+    if verdicts := [part.verdicts for part in parts if part.verdicts]:
+        joined["verdicts"] = replace(verdicts[0], outcomes=np.concatenate([each.outcomes for each in verdicts]))
+    return joined
 
 
 def _verdict_columns(verdicts: Verdicts, rows: NDArray[np.intp], limited: NDArray[np.intp]) -> dict[str, NDArray[Any]]:

@@ -29,6 +29,7 @@ def evaluate(
         truth = truth.truth
     elif not isinstance(truth, Truth):
         truth = read_truth(truth)
+    result = result.narrowed(truth.substances)
     # A truth cannot be expected to list what was recovered from the run.
     recovered = {name for name in result.substances if re.fullmatch(UNKNOWN, name)} - set(truth.substances)
     result = result.without(recovered) if recovered else result

@@ -18,6 +18,7 @@ from sersplat.condition.acquisition import Assumed, assume
 from sersplat.condition.axis import AxisCorrection
 from sersplat.data.explanation import Explanation, Fit
 from sersplat.data.limits import Limits
+from sersplat.data.packed import LARGE_LIBRARY, PackedResult, packed
 from sersplat.data.result import Result
 from sersplat.data.spectra import CHUNK_VALUES, Bools, Spectra
 from sersplat.data.validation import Validation
@@ -210,7 +211,7 @@ class Method(Trained):
                 refusals += [f"{file}: {error}" for file in files] or [str(error)]
                 continue
             any_used = True
-            yield from chunk.chunks(max(16, CHUNK_VALUES // max(len(chunk.shifts), 4 * len(self.substances))))
+            yield from chunk.chunks(max(8, CHUNK_VALUES // max(len(chunk.shifts), 4 * len(self.substances))))
         if refusals and not any_used:
             raise InputError(refusals[0])
         for refusal in refusals:
@@ -228,9 +229,12 @@ def train_method(recipe: Recipe, device: str = "auto", cached: bool = True) -> M
 def collected(results: Iterable[Result], samples: Samples | None) -> Result[Method]:
     """The chunks in one result, with the warnings on the way, and in the shape of the `samples` if they have one."""
     with warnings_overheard() as said:
-        parts = list(results)
+        parts = [packed(part) if len(part.substances) > LARGE_LIBRARY else part for part in results]
     if not parts:
         raise InputError("there are no spectra to analyse")
     notices = parts[0].method.notices if parts[0].method else ()
-    result = replace(Result.concat(parts), warnings=tuple(dict.fromkeys([*notices, *said])))
-    return replace(result, shape=samples.shape) if isinstance(samples, Spectra) else result
+    whole: dict[str, Any] = {"warnings": tuple(dict.fromkeys([*notices, *said]))}
+    whole |= {"shape": samples.shape} if isinstance(samples, Spectra) else {}
+    if len(parts[0].substances) > LARGE_LIBRARY:
+        return PackedResult.of(parts, **whole)
+    return replace(Result.concat(parts), **whole)

@@ -39,7 +39,17 @@ Tensors = dict[str, NDArray[Any]]
 
 def save_method(method: Trained, path: Path) -> None:
     with output_path(path, [source for source in method.inputs if source != method.file]) as temporary:
-        temporary.write_bytes(method_bytes(with_checks(method)))
+        write_method(with_checks(method), temporary)
+
+
+def write_method(method: Trained, file: Path) -> None:
+    """Over an existing file, such as that of `atomic_path`, and without a copy of the tensors in memory."""
+    (tensors, header), mode = _content(method), file.stat().st_mode
+    try:
+        safetensors.numpy.save_file(tensors, file, header)
+    except safetensors.SafetensorError as error:
+        raise SersplatError(f"cannot write the method to {file.parent} ({error}): choose another place") from None
+    file.chmod(mode)  # safetensors puts a private file in its place
 
 
 def with_checks(method: Trained) -> Trained:
@@ -49,6 +59,10 @@ def with_checks(method: Trained) -> Trained:
 
 
 def method_bytes(method: Trained) -> bytes:
+    return safetensors.numpy.save(*_content(method))
+
+
+def _content(method: Trained) -> tuple[Tensors, dict[str, str]]:
     tensors: Tensors = {}
 
     def put(place: str, spectra: Spectra, **more: NDArray[Any]) -> dict[str, Any]:
@@ -88,12 +102,14 @@ def method_bytes(method: Trained) -> bytes:
             vars(each) | {"spectrum": put(f"learnt{k}", each.spectrum)} for k, each in enumerate(learnt.components)
         ]
         content["learnt"] = vars(learnt) | {"components": components, "inputs": ()}
+    mend = "a plugin's state must be JSON and arrays of numbers"
+    if odd := [name for name, tensor in tensors.items() if tensor.dtype.kind not in "biuf"]:
+        raise PluginError(f"{mend}: {odd[0]} is of type {tensors[odd[0]].dtype}")
     try:
         text = json.dumps(content, default=_plain)
-        header = {"format": f"sersplat {FORMAT}", "method": text, "sha256": _digest(text, tensors)}
-        return safetensors.numpy.save(tensors, header)
-    except (TypeError, ValueError, safetensors.SafetensorError) as error:
-        raise PluginError(f"a plugin's state must be JSON and arrays of numbers: {error}") from error
+    except (TypeError, ValueError) as error:
+        raise PluginError(f"{mend}: {error}") from error
+    return tensors, {"format": f"sersplat {FORMAT}", "method": text, "sha256": _digest(text, tensors)}
 
 
 def _plain(value: Any) -> Any:
@@ -141,7 +157,7 @@ def _digest(text: str, tensors: Mapping[str, NDArray[Any]]) -> str:
     digest = hashlib.sha256(text.encode())
     for name, tensor in sorted(tensors.items()):
         digest.update(json.dumps([name, tensor.dtype.name, tensor.shape]).encode())
-        digest.update(tensor.tobytes())
+        digest.update(np.ascontiguousarray(tensor).reshape(-1).view(np.uint8).data)
     return digest.hexdigest()
 
 

@@ -22,7 +22,7 @@ from sersplat.events import warn, warnings_overheard
 from sersplat.pipeline.cache import cache_folder, cache_key, content_hash
 from sersplat.pipeline.estimate import completed
 from sersplat.pipeline.identity import identify
-from sersplat.pipeline.method_file import load_method, method_bytes
+from sersplat.pipeline.method_file import load_method, write_method
 from sersplat.pipeline.plan import Plan, Stage
 from sersplat.pipeline.settings import DEFAULT_SIMULATOR, Settings
 from sersplat.pipeline.trained import Recipe, Trained
@@ -88,7 +88,12 @@ def _calibrants(library: Library) -> list[Spectra]:
     """The references that state an amount."""
     stated = [part for part in library.parts if "amount" in part.metadata]
     held = ([cell == cell and cell not in ("", 0) for cell in part.metadata["amount"].tolist()] for part in stated)
-    return [part[rows] for part, rows in zip(stated, held, strict=True) if any(rows)]
+    return [_those(part, rows) for part, rows in zip(stated, held, strict=True) if any(rows)]
+
+
+def _those(spectra: Spectra, wanted: Sequence[bool] | Bools) -> Spectra:
+    """Without a copy if all are wanted: a library may fill half the memory."""
+    return spectra if all(wanted) else spectra[wanted]
 
 
 def _with_scale(plan: Plan, references: Library, calibrants: list[Spectra], standards: bool) -> Plan:
@@ -102,7 +107,7 @@ def _with_scale(plan: Plan, references: Library, calibrants: list[Spectra], stan
         found = [identify(plan, conditioning(part[::step]), count).signals for part in calibrants]
         if held := [signals.blank for signals in found if signals and signals.blank is not None]:
             blank_signals = np.concatenate(held)
-    alive = [part[~part.flags["no_signal"]] for part in calibrants]
+    alive = [chunk for part in calibrants for chunk in _those(part, ~part.flags["no_signal"]).chunks(1024)]
     scale = Scale.of(alive, [*map(acquisition.scaled, alive)], blanks, blank_signals)
     # Standards that are all normalised alike can still calibrate.
     if scale.normalised and not standards:
@@ -200,7 +205,7 @@ def _through_cache(key: str, fit: Callable[[Path | None], Trained], device: str)
     with warnings_overheard() as said:
         method = fit(scratch)
     with suppress(SersplatError, OSError), atomic_path(stored) as temporary:
-        temporary.write_bytes(method_bytes(replace(method, notices=tuple(said))))
+        write_method(replace(method, notices=tuple(said)), temporary)
     with suppress(OSError):
         # The folders and hidden files stay: another run of the same training may be writing there.
         for checkpoint in scratch.glob("*/[!.]*"):

@@ -9,7 +9,6 @@ from sersplat.condition.noise import featureless, noise_of
 from sersplat.condition.scale import STEADY, normalised
 from sersplat.data.library import BLANK
 from sersplat.references.review import Review
-from sersplat.references.setups import comparable_amounts
 
 HOLDS = 0.75
 """The cosine with the blank from which a reference is mostly the blank's bands, or the blank mostly its."""
@@ -58,7 +57,7 @@ def _normalised(review: Review, mains: dict[int, np.ndarray]) -> Iterator[Doubt]
     if len(stating) < 2:
         return
     rows = np.concatenate([normalised(chunk) for part in review.library.parts for chunk in part.chunks(1024)])
-    some = [place for place in stating if rows[mains[place]].all()]
+    some = [place for place in stating if rows[mains[place]].all()] if rows.any() else []
     for place in some if len(some) < len(stating) else ():
         message = f"the references of {review.names[place]} are normalised and the others are not"
         yield Doubt("scale", place, f"{message}, so it gets no amounts: give them as they were measured")
@@ -97,4 +96,6 @@ def _against_blank(review: Review, mains: dict[int, np.ndarray]) -> Iterator[Dou
 def _stating_amounts(review: Review, mains: dict[int, np.ndarray]) -> list[int]:
     if "amount" not in review.library.metadata:
         return []
-    return [place for place, rows in mains.items() if (comparable_amounts(review.library, rows) > 0).any()]
+    amounts = review.library.metadata["amount"]
+    stated = set(np.flatnonzero(amounts > 0).tolist()) if amounts.dtype.kind in "fiu" else set()
+    return [place for place, rows in mains.items() if not stated.isdisjoint(rows.tolist())]

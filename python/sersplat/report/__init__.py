@@ -18,5 +18,6 @@ def save_report(result: Result, path: Path, inputs: Sequence[Path] = ()) -> None
     from sersplat.report.analysis import Report
 
     report = Report(path, inputs)
-    report.add(result)
+    for chunk in result.chunks():
+        report.add(chunk)
     report.write(warnings=result.warnings)

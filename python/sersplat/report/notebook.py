@@ -1,6 +1,6 @@
 """How spectra and results show in a notebook: a little HTML, without scripts."""
 
-from itertools import islice
+from itertools import chain, islice
 
 import numpy as np
 
@@ -29,8 +29,9 @@ def spectra_html(spectra: Spectra) -> str:
 
 def result_html(result: Result) -> str:
     tally = Tally()
-    tally.add(result)
-    first = list(islice(answers(result), MOST_SAMPLES))
+    for chunk in result.chunks():
+        tally.add(chunk)
+    first = list(islice(chain.from_iterable(map(answers, result.chunks())), MOST_SAMPLES))
     columns = columns_for(first, len(result.substances))
     others = len(columns) < len(result.substances)
     return page.render(

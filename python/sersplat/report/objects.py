@@ -31,7 +31,7 @@ def save(value: Any, path: Path, all: bool = False) -> None:
         case Result() if report:
             save_report(value, path, value.inputs)
         case Result():
-            write_results(path, [value], all, value.inputs)
+            write_results(path, value.chunks(), all, value.inputs)
         case Discovery() if report:
             from sersplat.report.discovery import save_discovery
 
@@ -53,7 +53,7 @@ def figure(value: Any) -> Figure:
 
     drawings: dict[type, Any] = {
         Spectra: figures.spectra_figure,
-        Result: figures.result_figure,
+        Result: lambda result: figures.result_figure(result.narrowed()),
         Fit: figures.fit_figure,
         Discovery: figures.discovery_figure,
         Explanation: figures.explanation_figure,
