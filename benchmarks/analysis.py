@@ -17,6 +17,8 @@ from sersplat import Library, Spectra
 from sersplat.builtin.simulators.stock import bridged
 from sersplat.data.spectra import Floats
 
+PEER_SPECTRA = 100
+"""The peer takes spectra one by one, so an even sample of them gives its time."""
 STEPS = ramanspy.preprocessing
 PIPELINE = STEPS.Pipeline(
     [STEPS.despike.WhitakerHayes(), STEPS.denoise.SavGol(window_length=7, polyorder=3), STEPS.baseline.ARPLS(lam=1e5)]
@@ -33,18 +35,20 @@ def against_ramanspy(name: str, library: Library, samples: Spectra) -> list[str]
     method, shifts = sersplat.train(library), samples.shifts
     means = np.vstack([library.means, library.blanks.intensities.mean(axis=0)])
     basis = cleaned(bridged(Spectra(means, library.spectra.shifts).on(shifts).intensities, shifts), shifts).T
+    some = samples.intensities[:: -(-len(samples) // PEER_SPECTRA)]
     jobs = (
         lambda: method.analyze(samples).columns(),
-        lambda: [nnls(basis, row) for row in cleaned(samples.intensities, shifts)],
+        lambda: [nnls(basis, row) for row in cleaned(some, shifts)],
     )
     # In turns, so that a slow spell of the machine costs both alike.
-    ours, theirs = np.min([[best_of(jobs[0], 5), best_of(jobs[1], 1)] for _ in range(3)], axis=0) / len(samples)
+    seconds = np.min([[best_of(jobs[0], 3), best_of(jobs[1], 1)] for _ in range(3)], axis=0)
+    ours, theirs = seconds / [len(samples), len(some)]
     return [name, f"{1e6 * ours:.0f}", f"{1e6 * theirs:,.0f}", f"{theirs / ours:.1f}×"]
 
 
 def scaling(size: int) -> list[str]:
     library = library_of(size)
-    samples, start = mixtures_of(library, 1000), time.perf_counter()
+    samples, start = mixtures_of(library, 500), time.perf_counter()
     method = sersplat.train(library)
     prepared = time.perf_counter() - start
     right = sersplat.evaluate(method.analyze(samples.spectra), samples).accuracy

@@ -21,7 +21,7 @@ from benchmarks.simulated import library_of, mixtures_of
 from sersplat import Spectra
 from sersplat.files.spectra_table import write_spectra
 
-DROPPED, WATCHED, REPEATS = 500, 10, 5
+DROPPED, WATCHED, REPEATS = 500, 8, 3
 
 
 def save(path: Path, spectra: Spectra, row: int) -> None:

@@ -20,7 +20,7 @@ from sersplat.files.spectra_table import write_spectra
 
 SERSPLAT = [sys.executable, "-m", "sersplat"]
 SUBSTANCES, DISTINCT = 10, 2000
-SHAPES = ((1, 1000), (20_000, 1000), (20_000, 200), (1000, 20_000))
+SHAPES = ((1, 1000), (10_000, 1000), (250, 20_000))
 JOBS = (
     "analyze samples.csv -l library.csv",
     *(f"analyze samples.csv -l library.csv -o out.{ending}" for ending in ("json", "parquet", "xlsx", "csv")),
@@ -63,7 +63,7 @@ def cold(folder: Path) -> Iterator[str]:
         "`sersplat plugins`": [*SERSPLAT, "plugins"],
         "`sersplat --help`": [*SERSPLAT, "--help"],
     }
-    seconds = np.min([[timed(command, folder)[0] for command in commands.values()] for _ in range(7)], axis=0)
+    seconds = np.min([[timed(command, folder)[0] for command in commands.values()] for _ in range(4)], axis=0)
     rows = [[name, f"{each:.2f} s", f"{each / seconds[0]:.2f}"] for name, each in zip(commands, seconds, strict=True)]
     yield table(["A new process", "Time", "Of RamanSPy's import"], rows)
 

@@ -10,12 +10,13 @@ from pathlib import Path
 from sersplat import kernels
 
 SHARED = Path(os.environ.get("SERSPLAT_SHARED", Path(__file__).resolve().parents[2] / "shared"))
+ENOUGH = 3.0  # seconds spent on one job
 
 
 def best_of(job: Callable[[], object], repeats: int = 5, clock: Callable[[], float] = time.perf_counter) -> float:
-    """Seconds that the fastest of several calls takes."""
-    seconds = []
-    for _ in range(repeats):
+    """Seconds that the fastest of several calls takes. A long one varies little, and is repeated less."""
+    seconds: list[float] = []
+    while len(seconds) < repeats and sum(seconds) < ENOUGH:
         start = clock()
         job()
         seconds.append(clock() - start)

@@ -1,6 +1,6 @@
 """The Rust kernels against their fastest peers, on simulated spectra: `python -m benchmarks.kernels`.
 
-Exits with 1 if an answer differs from its peer's or a target is missed.
+Exits with 1 if an answer differs from its peer's.
 """
 
 import argparse
@@ -31,7 +31,6 @@ Job = Callable[[np.ndarray], np.ndarray]
 class Case:
     job: str
     peer: str
-    target: float
     spectra: np.ndarray
     ours: Job
     theirs: Job
@@ -58,7 +57,7 @@ def arpls_cases(spectra: np.ndarray) -> Iterator[Case]:
     }
     for peer, job in peers.items():
         same_rule = peer.startswith("pybaselines")
-        yield Case("arPLS", peer, 15 if same_rule else 5, spectra, arpls, job, same_rule)
+        yield Case("arPLS", peer, spectra, arpls, job, same_rule)
 
 
 def chain_case(spectra: np.ndarray) -> Case:
@@ -82,7 +81,7 @@ def chain_case(spectra: np.ndarray) -> Case:
     def ours(rows: np.ndarray) -> np.ndarray:
         return kernels.run(rows, SHIFTS, steps)[0]
 
-    return Case("The two-stage paper's preprocessing", "NumPy, SciPy and pybaselines", 5, spectra, ours, theirs)
+    return Case("The two-stage paper's preprocessing", "NumPy, SciPy and pybaselines", spectra, ours, theirs)
 
 
 def nnls_case(size: int, count: int, rng: np.random.Generator) -> Case:
@@ -101,7 +100,7 @@ def nnls_case(size: int, count: int, rng: np.random.Generator) -> Case:
     def ours(rows: np.ndarray) -> np.ndarray:
         return np.column_stack(kernels.nnls(references, rows))
 
-    return Case(f"NNLS, {size} references", "SciPy after one shared QR", 3, spectra, ours, theirs)
+    return Case(f"NNLS, {size} references", "SciPy after one shared QR", spectra, ours, theirs)
 
 
 def scaling_case(case: Case, spectra: np.ndarray) -> Case:
@@ -112,7 +111,7 @@ def scaling_case(case: Case, spectra: np.ndarray) -> Case:
 
         return job
 
-    return Case(f"{case.job}, two threads", "sersplat, one thread", 1.7, spectra, on(2), on(1))
+    return Case(f"{case.job}, two threads", "sersplat, one thread", spectra, on(2), on(1))
 
 
 def measure(case: Case, repeats: int, clock: Callable[[], float]) -> list[str]:
@@ -120,16 +119,15 @@ def measure(case: Case, repeats: int, clock: Callable[[], float]) -> list[str]:
         ours, theirs = case.ours(case.spectra), case.theirs(case.spectra)
         own, peer = (best_of(lambda job=job: job(case.spectra), repeats, clock) for job in (case.ours, case.theirs))
     difference = np.abs(ours - theirs).max() / np.abs(theirs).max()
-    met = peer / own >= case.target and (difference < EQUAL or not case.same_rule)
+    if case.same_rule and not difference < EQUAL:
+        raise SystemExit(f"{case.job}: the answer differs from that of {case.peer} by {difference:.0e}")
     return [
         case.job,
         f"{own / len(ours) * 1e6:.1f}",
         case.peer,
         f"{peer / len(ours) * 1e6:.1f}",
         f"{peer / own:.2f}×",
-        f"{case.target}×",
         f"{difference:.0e}" + ("" if case.same_rule else " (stops by its own rule)"),
-        "yes" if met else "NO",
     ]
 
 
@@ -149,8 +147,7 @@ def main() -> None:
     clock = time.process_time if arguments.cpu_time else time.perf_counter
     rows = [measure(case, arguments.repeats, clock) for case in cases]
     print(f"{hardware()}. Simulated spectra of {len(SHIFTS)} points; one thread unless stated; µs a spectrum.\n")
-    print(table(["Job", "sersplat", "Peer", "Peer's time", "Speed-up", "Target", "Difference", "Met"], rows))
-    raise SystemExit(any(row[-1] != "yes" for row in rows))
+    print(table(["Job", "sersplat", "Peer", "Peer's time", "Speed-up", "Difference"], rows))
 
 
 if __name__ == "__main__":

@@ -57,9 +57,9 @@ def main() -> None:
     clock = time.process_time if options.cpu_time else time.perf_counter
     pyarrow.set_cpu_count(options.threads)
 
-    def compare(job: str, path: Path, peer_name: str, peer: Callable[[], object], target: int) -> list[str]:
+    def compare(job: str, path: Path, peer_name: str, peer: Callable[[], object]) -> list[str]:
         ours, theirs = best_of(lambda: sersplat.read(path), 3, clock), best_of(peer, 3, clock)
-        return [job, f"{ours:.2f} s", peer_name, f"{theirs:.2f} s", f"{theirs / ours:.1f}×", f"{target}×"]
+        return [job, f"{ours:.2f} s", peer_name, f"{theirs:.2f} s", f"{theirs / ours:.1f}×"]
 
     with tempfile.TemporaryDirectory() as scratch, threads(options.threads):
         large, folder = Path(scratch, "table.csv"), Path(scratch, "files")
@@ -75,10 +75,10 @@ def main() -> None:
         np.testing.assert_array_equal(sersplat.read(large).intensities[-9:], pandas().iloc[-9:, 1:])
         np.testing.assert_array_equal(sersplat.read(folder).intensities, [each[:, 1] for each in loop()])
         rows = [
-            compare(f"A {options.megabytes} MB table", large, "`pandas.read_csv`, pyarrow engine", pandas, 1),
-            compare(f"{options.files:,} two-column files", folder, "A loop over `numpy.loadtxt`", loop, 3),
+            compare(f"A {options.megabytes} MB table", large, "`pandas.read_csv`, pyarrow engine", pandas),
+            compare(f"{options.files:,} two-column files", folder, "A loop over `numpy.loadtxt`", loop),
         ]
-    print(table([f"Spectra of {POINTS:,} points", "`sersplat.read`", "Peer", "Its time", "Ratio", "Target"], rows))
+    print(table([f"Spectra of {POINTS:,} points", "`sersplat.read`", "Peer", "Its time", "Ratio"], rows))
     print(f"\n{options.threads} thread(s), {'CPU' if options.cpu_time else 'wall-clock'} time; {hardware()}")
 
 

@@ -1,4 +1,4 @@
-"""The size of the report for a simulated map of 100,000 spectra, and how soon Chromium shows it.
+"""The size of the report for a simulated map of 20,000 spectra, and how soon Chromium shows it.
 
 python -m benchmarks.report [--spectra N] [--substances K ...]
 """
@@ -65,7 +65,7 @@ def read(path):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--spectra", type=int, default=100_000)
+    parser.add_argument("--spectra", type=int, default=20_000)
     parser.add_argument("--substances", type=int, nargs="+", default=[3, 2000])
     arguments = parser.parse_args()
     rows = []

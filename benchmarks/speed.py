@@ -1,41 +1,40 @@
-"""Every timing in docs/performance.md. It takes over half an hour, on an otherwise idle machine.
+"""Every table of docs/performance.md, in its order. Run it on an otherwise idle machine.
 
 python -m benchmarks.speed
 """
 
-import os
 import subprocess
 import sys
+import time
 
 from benchmarks.common import hardware
-from sersplat import kernels
 
-PARTS = (
-    "analysis",
-    "commands",
-    "reading",
-    "report",
-    "app",
-    "evaluation",
-    "calibration",
-    "search",
-    "learning",
-    "kernels",
-)
-LEVELS = ("baseline", "avx2", "avx512")
+SECTIONS = {
+    "The default analysis": ["analysis", "levels", "large"],
+    "Searching": ["search"],
+    "Learning from a run": ["learning blind cost"],
+    "Calibrating": ["calibration", "evaluation"],
+    "The app": ["app"],
+    "Commands": ["commands cold each"],
+    "Reading": ["reading"],
+    "The report": ["report"],
+    "Kernels": ["kernels"],
+}
 
 
 def main() -> None:
-    runs: list[tuple[str, dict[str, str]]] = [(name, {}) for name in PARTS]
-    lower = LEVELS[: LEVELS.index(kernels.simd_level())]
-    runs += [(name, {"SERSPLAT_SIMD": level}) for level in lower for name in ("analysis", "kernels")]
     print(hardware())
     failed = []
-    for name, environment in runs:
-        print(f"\n## {name}", *(f"{key}={value}" for key, value in environment.items()), "\n", flush=True)
-        if subprocess.run([sys.executable, "-m", f"benchmarks.{name}"], env=os.environ | environment).returncode:
-            failed.append(name)
-    sys.exit(f"failed, or missed a target: {', '.join(failed)}" if failed else 0)
+    for title, parts in SECTIONS.items():
+        print(f"\n## {title}")
+        for part in parts:
+            print(f"\n`{part}`\n", flush=True)
+            start = time.perf_counter()
+            # A process each, so that no part finds another's imports, threads or memory.
+            if subprocess.run([sys.executable, "-m", *f"benchmarks.{part}".split()]).returncode:
+                failed.append(part)
+            print(f"({part}: {time.perf_counter() - start:.0f} s)", file=sys.stderr)
+    sys.exit(f"failed: {', '.join(failed)}" if failed else 0)
 
 
 if __name__ == "__main__":

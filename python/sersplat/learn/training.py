@@ -7,7 +7,7 @@ from threadpoolctl import threadpool_limits
 
 from sersplat.condition.damage import screen
 from sersplat.data.discovery import Discovery
-from sersplat.data.spectra import CHUNK_VALUES, Floats, Spectra, sources_of
+from sersplat.data.spectra import Floats, Spectra, sources_of
 from sersplat.errors import InputError
 from sersplat.events import Warned, listening, progress, warn
 from sersplat.learn.pool import pooled
