@@ -32,6 +32,12 @@ class Pool:
     typical: Bools
     total: int
 
+    def drawn(self, count: int) -> list[Spectra]:
+        """So many of the typical spectra."""
+        chosen = np.isin(np.arange(len(self.order)), self.order[:count])
+        masks = np.split(chosen, np.cumsum([*map(len, self.parts)])[:-1])
+        return [part[mask] for part, mask in zip(self.parts, masks, strict=True) if mask.any()]
+
 
 def pooled(chunks: Iterable[Spectra]) -> Pool:
     """Of spectra whose damage is masked and whose spikes are gone."""

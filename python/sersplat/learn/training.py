@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import partial
 
 from threadpoolctl import threadpool_limits
 
@@ -10,8 +11,9 @@ from sersplat.data.discovery import Discovery
 from sersplat.data.spectra import Floats, Spectra, sources_of
 from sersplat.errors import InputError
 from sersplat.events import Warned, listening, progress, warn
-from sersplat.learn.pool import pooled
+from sersplat.learn.pool import Pool, pooled
 from sersplat.learn.recovery import recovered
+from sersplat.learn.trial import Trial
 from sersplat.pipeline.chain import Preprocessing
 from sersplat.pipeline.conditioning import Conditioning
 from sersplat.pipeline.method import Method, train_method
@@ -25,6 +27,16 @@ CACHED_VALUES = 1 << 18
 
 def discovered(chunks: Iterable[Spectra], recipe: Recipe, method: Method | None, components: int | None) -> Discovery:
     """`method` was trained on the recipe's references, if it has any."""
+    pool, found = _surveyed(chunks, recipe, method, components)
+    if not (method and found.components) or components:
+        return found
+    with listening(lambda _: None, Warned):
+        return Trial.of(pool, method, found, train_method).mended(found.components).learnt or found
+
+
+def _surveyed(
+    chunks: Iterable[Spectra], recipe: Recipe, method: Method | None, components: int | None
+) -> tuple[Pool, Discovery]:
     if method:
         library, conditioning = method.library, method.plan.conditioning
     else:
@@ -53,8 +65,8 @@ def discovered(chunks: Iterable[Spectra], recipe: Recipe, method: Method | None,
     standards = cleaned(recipe.standards.spectra) if recipe.standards else None
     # One thread adds in one order, so that the number of cores changes nothing.
     with threadpool_limits(1, "blas"):
-        found = recovered(pool, library.map(cleaned), opinion, standards, components)
-    return replace(found, inputs=sources_of([*read.values(), *library.parts]))
+        found = recovered(pool, library.map(cleaned), opinion if method else None, standards, components)
+    return pool, replace(found, inputs=sources_of([*read.values(), *library.parts]))
 
 
 def plain_method(recipe: Recipe, device: str) -> Method | None:
@@ -67,17 +79,35 @@ def plain_method(recipe: Recipe, device: str) -> Method | None:
 
 def learnt_method(chunks: Iterable[Spectra], recipe: Recipe, device: str, cached: bool) -> Method:
     plain = plain_method(recipe, device)
-    learnt = discovered(chunks, recipe, plain, None)
-    if not (plain or learnt.components):
-        raise InputError(
-            f"nothing recurs in the {learnt.spectra:,} spectra given, so they cannot be resolved by themselves: "
-            "give references with --library"
-        )
-    if not plain or learnt.components or _is_slow(recipe):
+    pool, learnt = _surveyed(chunks, recipe, plain, None)
+    if not plain:
+        if not learnt.components:
+            raise InputError(
+                f"nothing recurs in the {learnt.spectra:,} spectra given, so they cannot be resolved by themselves: "
+                "give references with --library"
+            )
         return train_method(replace(recipe, learnt=learnt), device, cached)
-    for notice in plain.notices:
-        warn(notice)
-    return plain.knowing(learnt)
+    blank = None
+    if learnt.components:
+        with listening(lambda _: None, Warned):
+            trial = Trial.of(pool, plain, learnt, partial(train_method, device=device))
+            method, blank = trial.with_blank(trial.mended(learnt.components))
+    else:
+        method = plain.knowing(learnt)
+    if _is_slow(recipe):
+        assert method.recipe
+        method = train_method(replace(method.recipe, settings=recipe.settings), device, cached)
+    else:
+        for notice in method.notices:
+            warn(notice)
+    if blank:
+        bands = ", ".join(f"{shift:.0f}" for shift in blank.bands[:5])
+        warn(
+            notice := f"the samples share something that the library lacks{bands and f', with bands at {bands} cm⁻¹'}. "
+            "It is fitted as the blank: `sersplat discover` gives its spectrum"
+        )
+        method = replace(method, notices=(*method.notices, notice))
+    return method
 
 
 def _is_slow(recipe: Recipe) -> bool:

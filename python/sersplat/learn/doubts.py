@@ -1,0 +1,78 @@
+"""The last tests of a component: whether it is a spectrum at all, and not one that is known already."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from sersplat import kernels
+from sersplat.data.result import SURE
+from sersplat.data.spectra import Bools, Floats, Spectra
+from sersplat.learn.bands import high_passed, unit
+from sersplat.learn.frame import Frame, References
+from sersplat.learn.novelty import novelty
+from sersplat.learn.peeling import SHARP, resembles, skew
+from sersplat.learn.resolve import LEAST_HOLDERS, Resolution
+from sersplat.learn.shortlist import SHORT_LIBRARY
+
+RARE = 0.05
+ASKED = 300
+"""So many spectra show which substances the model is sure of in the run."""
+
+Opinion = Callable[[Spectra], Floats]
+"""The probability (N, K) that a method trained on the library alone gives each substance."""
+
+
+def believed(
+    frame: Frame,
+    references: References,
+    run: Resolution,
+    spectra: Spectra,
+    opinion: Opinion | None,
+    standards: Spectra | None,
+) -> list[bool]:
+    """Whether each component is a spectrum, and is not substances of the library as this run shows them."""
+    sharp = high_passed(run.found, SHARP / run.step)
+    kept = [skew(each) > -0.2 for each in sharp]
+    if standards:
+        known = np.vstack([references.bands, unit(frame.grid.bands(frame.grid.sampled([standards])))])
+        for place, found in enumerate(run.found):
+            kept[place] &= novelty(found, known, references.modes, run.step).shape > 0.3
+    if not opinion:
+        return kept
+    fit = run.fit()
+    shown, misfit = run.shown(fit), run.firm_misfit(run.basis)
+    for place, (found, probability) in enumerate(zip(run.found, opinion(spectra), strict=True)):
+        called, new = np.flatnonzero(probability >= 0.5), run.novelty(found, run.found[:0], run.expected(fit)).shape
+        # A reference that fits other samples has shown how it looks here. Any other may look just like this.
+        hidden = any(resembles(found, references.bands[k], run.step) for k in called[~shown[called]])
+        # Made mostly of substances that it never occurs without, it would take their calls.
+        tied = run.used[[row for row in run.inseparable[place] if row < len(run.used)]]
+        held = high_passed(
+            references.bands[np.intersect1d(tied, np.flatnonzero(probability >= SURE))], SHARP / run.step
+        )
+        mixture = len(held) and kernels.nnls(held, unit(sharp[place]))[1] < 0.75
+        stand_in = kept[place] and _takes_calls(frame, run, place, probability >= SURE, opinion)
+        kept[place] &= not (stand_in or hidden or mixture) and new > (3 * misfit if len(called) else 0.2)
+    return kept
+
+
+def _takes_calls(frame: Frame, run: Resolution, place: int, sure: Bools, opinion: Opinion) -> bool:
+    """Whether it would take nearly all the sure calls of a substance that the model is `sure` of in it.
+
+    A short library lists what is likely to be there, so it is then that substance as this run shows it.
+    """
+    if not sure.any() or len(run.references) > SHORT_LIBRARY:
+        return False
+    calls, held = (opinion(frame.measured()[:ASKED]) >= SURE) & sure, run.fit().held[:ASKED]
+    weights = np.zeros((len(held), len(run.references)))
+    weights[:, run.used] = held[:, : len(run.used)]
+    taken = calls & (weights[:, : len(sure)] < held[:, len(run.used) + place, None] / 4)
+    return bool(((taken.sum(axis=0) >= LEAST_HOLDERS) & ((calls & ~taken).sum(axis=0) < LEAST_HOLDERS)).any())
+
+
+def spikes(spectra: Spectra, weights: Floats) -> Bools:
+    """Spikes are left where some reference has a sharp band, and in a long run a few strike the same point."""
+    values = np.pad(np.nan_to_num(spectra.intensities), ((0, 0), (1, 1)))
+    rows, top = np.arange(len(values)), values[:, 1:-1].argmax(axis=1) + 1
+    narrow = values[rows, top - 1] + values[rows, top + 1] < 0.4 * values[rows, top]
+    return narrow & ((weights > 0.1).mean(axis=0) < RARE)
