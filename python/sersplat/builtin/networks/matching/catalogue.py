@@ -73,7 +73,7 @@ class Replicates:
             cover.append(known.max(axis=0))
             patterns.append(_patterns(own, known, np.array([references[-1], blank]), PATTERNS))
         varied = _patterns(passed[blanks], self.known[blanks], blank[None], BLANK_PATTERNS)
-        odds = np.sqrt(np.bincount(self.labels[~blanks])[substances].clip(max=FAMILIAR))
+        odds = np.bincount(self.labels[~blanks])[substances].clip(max=FAMILIAR)
         arrays = (references, cover, patterns, [blank, *varied], np.log(odds / odds.sum()))
         return Catalogue(*(np.array(each, np.float32) for each in arrays))
 

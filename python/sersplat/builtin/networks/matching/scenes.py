@@ -56,7 +56,9 @@ def scenes(
     rows, places, drawn, weakest = rows[kept], places[kept], drawn[kept], np.ones(count)
     np.minimum.at(weakest, rows, visible[kept])
 
-    heights *= rng.random(count) ** np.where(elsewhere, 1, 2)
+    # Misfit that looks like another reference comes with misfit that does not, so a close fit can be trusted.
+    roughness = rng.random(count) ** np.where(elsewhere, 1, 2)
+    heights *= roughness
     moves *= rng.random(count)
     parts = _varied(signals[drawn], heights[rows], moves[rows], rng) * strengths[rows, places, None]
     spectra = np.zeros((count, points), np.float32)
@@ -67,7 +69,7 @@ def scenes(
     strange = np.flatnonzero(rng.random(count) < np.where(empty, 0.7, FOREIGN))
     size = np.where(empty[strange], 1, _log_uniform(0.05, 1, len(strange), rng))
     spectra[strange] += size[:, None] * _foreign(signals, ~np.isin(labels, listed), len(strange), rng)
-    crosstalk *= rng.random(count) * ~empty
+    crosstalk *= roughness * rng.random(count) ** 0.5 * ~empty
     for other in rng.integers(len(signals), size=(3, count)):
         spectra += _column(crosstalk * rng.standard_normal(count)) * means[labels[other]]
     stray = np.flatnonzero(rng.random(count) < CLUTTER)
