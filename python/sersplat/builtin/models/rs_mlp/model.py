@@ -34,7 +34,7 @@ MOST_SUBSTANCES = 1000  # each has its own filters and heads to train
 LEAST_COVER = 0.25  # of the trained range, below which a spectrum is not judged
 FULL_COVER = 0.9  # below which it is flagged and its amounts are withheld
 SCENES_PER_STEP = 7
-SIMULATED = 0.25  # share of the matcher's training spectra that come from the simulator
+SIMULATED = 0.5  # share of the matcher's training spectra that come from the simulator
 HELD_OUT = 2160  # as many as the paper validates on
 COVERAGE, LONGEST_REACH = 0.95, 1e4
 

@@ -19,6 +19,7 @@ ELSEWHERE = 0.35  # share of samples from another instrument or substrate
 FAINTEST = (0.025, 0.08)  # signal beside the strongest substance's
 HEIGHTS, MOVES = (0.15, 0.9), (0.3, 1.5)  # most that single bands vary: in log height, and in place
 CROSSTALK = (0.025, 0.15)  # most misfit that happens to look like another reference
+TRACE = 0.003  # the faintest signal in a sample without misfit
 CLEAREST, DIMMEST = 2000, 3  # the weakest substance's signal, in standard errors
 FOREIGN, CLUTTER = 0.15, 0.5  # shares of samples with a foreign substance, and with faint stray bands
 BAND_SPACING = 12  # bands this far apart vary independently
@@ -36,6 +37,9 @@ def scenes(
     """
     points, elsewhere = sources.values.shape[1], np.less(rng.random(count), ELSEWHERE)
     faintest, heights, moves, crosstalk = np.array([FAINTEST, HEIGHTS, MOVES, CROSSTALK])[:, elsewhere.astype(np.intp)]
+    # Misfit that looks like another reference comes with misfit that does not, so a close fit can show a trace.
+    roughness = rng.random(count) ** np.where(elsewhere, 1, 2)
+    faintest *= np.maximum(roughness**0.5, TRACE / faintest)
     signals, blanks = _apart(sources, catalogue.blank[0])
     labels = sources.labels[sources.labels >= 0]
     means = np.array([signals[labels == label].mean(axis=0) for label in range(labels.max() + 1)])
@@ -56,8 +60,6 @@ def scenes(
     rows, places, drawn, weakest = rows[kept], places[kept], drawn[kept], np.ones(count)
     np.minimum.at(weakest, rows, visible[kept])
 
-    # Misfit that looks like another reference comes with misfit that does not, so a close fit can be trusted.
-    roughness = rng.random(count) ** np.where(elsewhere, 1, 2)
     heights *= roughness
     moves *= rng.random(count)
     parts = _varied(signals[drawn], heights[rows], moves[rows], rng) * strengths[rows, places, None]
