@@ -14,8 +14,8 @@ from benchmarks.common import best_of, table, threads
 from benchmarks.simulated import library_of, mixtures_of
 from benchmarks.tasks import known, references
 from sersplat import Library, Spectra
-from sersplat.builtin.simulators.stock import bridged
 from sersplat.data.spectra import Floats
+from sersplat.references.rows import bridged
 
 PEER_SPECTRA = 100
 """The peer takes spectra one by one, so an even sample of them gives its time."""

@@ -7,8 +7,8 @@ from scipy.optimize import nnls
 from scipy.signal import savgol_filter
 
 from sersplat import Library, Mixtures, Result, Spectra
-from sersplat.builtin.simulators.stock import bridged
 from sersplat.data.spectra import Floats
+from sersplat.references.rows import bridged
 
 RANGE, STEP, WINDOW = (303, 1800), 1.5, 15
 CUT = 0.08

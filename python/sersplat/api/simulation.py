@@ -9,9 +9,9 @@ from sersplat.data.spectra import Floats
 from sersplat.errors import UsageError
 from sersplat.pipeline.inputs import Samples, as_library
 from sersplat.pipeline.method import Method
-from sersplat.pipeline.plan import check_device
 from sersplat.pipeline.settings import Settings, as_settings
 from sersplat.pipeline.training import train_simulator
+from sersplat.plugin.devices import check_device
 from sersplat.plugin.kinds import Chain
 
 

@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from sersplat.builtin.simulators.stock import above_baseline, bridged
+from sersplat.builtin.simulators.stock import above_baseline
 from sersplat.plugin import Chain, Library
+from sersplat.references.rows import bridged
 
 NARROWEST = 100  # cm⁻¹
 WEAKEST_BAND = 0.2

@@ -26,9 +26,10 @@ from sersplat.pipeline.chain import Preprocessing
 from sersplat.pipeline.checks import Checks
 from sersplat.pipeline.conditioning import Conditioning
 from sersplat.pipeline.migration import migrated
-from sersplat.pipeline.plan import Plan, Stage, check_device
+from sersplat.pipeline.plan import Plan, Stage
 from sersplat.pipeline.settings import Choice, Settings
 from sersplat.pipeline.trained import Recipe, Trained
+from sersplat.plugin.devices import check_device
 from sersplat.plugin.kinds import State
 from sersplat.plugin.registry import registry
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from importlib.util import find_spec
 from typing import Any
 
 from sersplat.data.library import Library
@@ -21,8 +20,7 @@ from sersplat.pipeline.settings import (
     Choice,
     Settings,
 )
-
-DEVICES = ("auto", "cpu", "cuda")
+from sersplat.plugin.devices import check_device
 
 
 @dataclass(frozen=True)
@@ -121,15 +119,3 @@ def _despike_apart(steps: Sequence[Choice]) -> tuple[Choice | None, Sequence[Cho
     """The conditioning despikes once for all, so a chain that begins with that loses its first step."""
     leads = steps and (steps[0].name, steps[0].installed.package) == (DESPIKE, "sersplat")
     return (steps[0], steps[1:]) if leads else (None, steps)
-
-
-def check_device(device: str) -> None:
-    if device not in DEVICES:
-        raise UsageError(f"device must be one of {', '.join(DEVICES)}, not {device!r}")
-    if device == "cuda":
-        if not find_spec("torch"):
-            raise UsageError("CUDA was asked for, but only the networks use it, and torch is not installed")
-        import torch
-
-        if not torch.cuda.is_available():
-            raise UsageError("CUDA was asked for, but torch finds no CUDA device: use --device cpu or auto")

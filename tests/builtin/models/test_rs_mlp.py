@@ -172,3 +172,17 @@ def test_a_method_moves_between_devices(first, second, tmp_path):
     method.save(tmp_path / "m.sersplat")
     moved = sersplat.Method.load(tmp_path / "m.sersplat", second)
     np.testing.assert_allclose(*(m.analyze(SAMPLES.spectra).probability for m in (method, moved)), atol=5e-3)
+
+
+@pytest.mark.filterwarnings("ignore:the references share little")
+def test_references_need_share_no_range():
+    def band(name, start, centre):
+        shifts = np.arange(start, start + 500.0, 2)
+        return Spectra(np.exp(-(((shifts[None] - centre) / 8) ** 2)), shifts, [name])
+
+    library = Library(band("low", 400, 800), band("middle", 700, 950), band("high", 1000, 1100))
+    shifts = np.arange(400, 1500.0, 2)
+    bands = np.exp(-(((shifts - np.array([[800], [950], [1100]])) / 8) ** 2))
+    samples = Spectra(bands + np.random.default_rng(0).normal(0, 0.01, bands.shape), shifts)
+    method = trained(library, {"scenes": 256})
+    assert method.analyze(samples).probability.argmax(axis=1).tolist() == [0, 1, 2]

@@ -8,7 +8,7 @@ import pytest
 import sersplat
 from sersplat import Library, Spectra
 from sersplat.builtin.simulators.compositions import table_one
-from sersplat.errors import InputError, UsageError
+from sersplat.errors import InputError, SersplatWarning, UsageError
 
 SHIFTS = np.arange(400.0, 1600.0)
 EFFECTS = ("spot", "band_intensity", "band_shift", "noise", "baseline", "drift", "broadening", "response")
@@ -140,8 +140,17 @@ def test_references_are_mixed_over_the_range_that_they_share():
     short = Spectra(REFERENCES[:1, 100:900], SHIFTS[100:900], ["a"])
     mixtures = simulate(library=Library(short, Spectra([gapped, REFERENCES[1]], SHIFTS, ["b", "b"])))
     np.testing.assert_allclose(mixtures.spectra.intensities, mixtures.amounts @ REFERENCES[:2, 100:900], atol=1e-5)
-    with pytest.raises(InputError, match="cannot be mixed"):
-        simulate(library=Library(short, Spectra(band(1500)[None, 950:], SHIFTS[950:], ["b"])))
+
+
+def test_references_that_share_no_range_add_only_their_own_bands():
+    blank, bands = band(700) + band(1400), np.array([band(600), band(1500)])
+    low, high = (
+        Spectra((bands + blank)[:1, :500], SHIFTS[:500], ["a"]),
+        Spectra((bands + blank)[1:, 900:], SHIFTS[900:], ["b"]),
+    )
+    with pytest.warns(SersplatWarning, match="share little.*'b' and 'a'"):
+        mixtures = simulate(library=Library(low, high, Spectra(blank[None], SHIFTS, ["blank"])), count=20)
+    np.testing.assert_allclose(mixtures.spectra.intensities, mixtures.amounts @ bands + blank, atol=1e-5)
 
 
 @pytest.mark.parametrize("amounts", [[[1, 0]], [[-1, 0, 0, 0]], [[np.nan, 0, 0, 0]]])

@@ -3,8 +3,8 @@
 import numpy as np
 
 from sersplat import kernels
-from sersplat.builtin.simulators.stock import bridged
 from sersplat.plugin import Floats, Spectra
+from sersplat.references.rows import bridged, unit
 
 # Lengths are in points of the axis, which are 1 cm⁻¹ apart on any real one.
 MOST_POINTS = 4096
@@ -39,17 +39,11 @@ def band_passed(spectra: Spectra, shifts: Floats) -> Floats:
     return np.where(np.isnan(values), np.nan, fft.irfft(passed, size, workers=workers)[:, reach : reach + len(shifts)])
 
 
-def unit_rows(values: Floats) -> Floats:
-    """Each row at a norm of 1 over its unmasked points, or left at 0."""
-    norms = np.sqrt(np.nansum(values**2, axis=1, keepdims=True))
-    return values / np.where(norms > 0, norms, 1)
-
-
 def aligned(values: Floats, prototypes: Floats) -> Floats:
     """Every `STRIDE`-th point of each band-passed spectrum, at the offset where the prototypes fit it best."""
     points, best, least = values.shape[1], values[:, ::STRIDE].copy(), np.full(len(values), np.inf)
     for offset in range(-LARGEST_OFFSET, LARGEST_OFFSET + 1):
-        moved = unit_rows(values.take(np.arange(0, points, STRIDE) + offset, axis=1, mode="clip"))
+        moved = unit(values.take(np.arange(0, points, STRIDE) + offset, axis=1, mode="clip"))
         cost = kernels.nnls(prototypes, moved)[1] ** 2 * (1 + OFFSET_COST * offset**2)
         better = cost < least
         best[better], least[better] = moved[better], cost[better]

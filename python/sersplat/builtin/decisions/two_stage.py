@@ -6,9 +6,8 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from sersplat._core.two_stage import decide
-from sersplat.builtin.decisions.prototypes import STRIDE, aligned, band_passed, even_axis, misfit_weights, unit_rows
+from sersplat.builtin.decisions.prototypes import STRIDE, aligned, band_passed, even_axis, misfit_weights
 from sersplat.builtin.fingerprint import fingerprint_range, paper_preprocessing
-from sersplat.builtin.simulators.stock import bridged
 from sersplat.plugin import (
     Calls,
     Chain,
@@ -22,6 +21,7 @@ from sersplat.plugin import (
     Training,
     UsageError,
 )
+from sersplat.references.rows import bridged, unit
 
 SURE = 1e-15  # keeps the log odds of probabilities 0 and 1 finite
 FORCED = 0.01  # log odds of a call that the limits force: barely over even
@@ -105,7 +105,7 @@ class TwoStage(Decision):
         filtered = band_passed(references.spectra, self.shifts)[:, ::STRIDE]
         labels = [*range(len(references.substances)), *([-1] if len(references.blanks) else [])]
         means = [np.ma.masked_invalid(filtered[references.labels == label]).mean(axis=0) for label in labels]
-        self.prototypes = unit_rows(np.array([mean.filled(0) for mean in means]))
+        self.prototypes = unit(np.array([mean.filled(0) for mean in means]))
 
     def state(self) -> State:
         return State(tensors={"shifts": self.shifts, "prototypes": self.prototypes})

@@ -9,12 +9,11 @@ import torch
 from numpy.typing import ArrayLike
 
 from sersplat import kernels
+from sersplat.plugin.devices import uses_cuda
 
 
 def choose_device(name: str) -> torch.device:
-    """For a plugin's `device`, which sersplat has checked."""
-    on_gpu = name != "cpu" and torch.cuda.is_available()
-    return torch.device("cuda", torch.cuda.current_device()) if on_gpu else torch.device("cpu")
+    return torch.device("cuda", torch.cuda.current_device()) if uses_cuda(name) else torch.device("cpu")
 
 
 def on_device(values: ArrayLike, device: torch.device) -> torch.Tensor:

@@ -8,15 +8,16 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from sersplat.plugin import Floats, InputError, Library, State
+from sersplat.plugin import Floats, InputError, Library, State, warn
+from sersplat.references.rows import bridged
 
 WIDEST_BAND = 300  # cm⁻¹; anything broader counts as baseline
-FEWEST_POINTS = 8
+LEAST_SHARED = 0.5  # of a typical substance's range
 
 
 @dataclass(frozen=True)
 class Stock:
-    """References without gaps, over the range that all substances cover.
+    """References without gaps, over the range in which they are mixed.
 
     Attributes:
         signals: (R, L) references less the mean blank, sorted by substance.
@@ -36,7 +37,7 @@ class Stock:
     @classmethod
     def of(cls, library: Library, replicates: bool) -> Stock:
         """With every replicate, or with one mean for each substance and for the blank."""
-        span = shared_range(library)
+        span = _mixed_range(library)
         shifts, values = library.spectra.shifts[span], library.spectra.intensities[:, span]
         amounts, unit = reference_amounts(library) or (np.ones(len(values)), "")
         usable = ~np.isnan(values).all(axis=1)
@@ -45,11 +46,11 @@ class Stock:
         labels, amounts = library.labels[order], amounts[order]
         # Bridging a replicate's gaps would erase bands that the other replicates show.
         means = library.means[:, span]
-        references = bridged(means[labels] + bridged(values[order] - means[labels], shifts), shifts)
+        references = means[labels] + bridged(values[order] - means[labels], shifts)
         blanks = bridged(values[usable & (library.labels < 0)], shifts)
         blank = blanks.mean(axis=0, keepdims=True) if len(blanks) else np.zeros((1, len(shifts)))
         blanks = blanks if replicates and len(blanks) else blank
-        signals = references - blank
+        signals = bridged(references - blank, shifts)
         if not replicates:
             signals, amounts, labels = _means(signals, labels), _means(amounts, labels), np.unique(labels)
         signals, blanks = signals.astype(np.float32), blanks.astype(np.float32)
@@ -78,20 +79,20 @@ class Stock:
         return State({key: values.pop(key) for key in ("substances", "unit")}, values)
 
 
-def shared_range(library: Library) -> slice:
-    """The points of the library's axis that lie within the range of every substance."""
+def _mixed_range(library: Library) -> slice:
+    """The points of the library's axis within the range of every substance; or all, if that leaves too little."""
     if not library.substances:
         raise InputError("there is no substance to mix: give a library with at least one")
     known = ~np.isnan(library.means)
-    starts = np.where(known.any(axis=1), known.argmax(axis=1), known.shape[1])
-    stops = known.shape[1] - known[:, ::-1].argmax(axis=1)
-    if stops.min() - starts.max() < FEWEST_POINTS:
-        names = dict.fromkeys(repr(library.substances[place]) for place in (starts.argmax(), stops.argmin()))
-        raise InputError(
-            f"the references share fewer than {FEWEST_POINTS} points, so they cannot be mixed: "
-            f"take {' or '.join(names)} out of the library, or measure a wider range"
-        )
-    return slice(starts.max(), stops.min())
+    starts, stops = known.argmax(axis=1), known.shape[1] - known[:, ::-1].argmax(axis=1)
+    if stops.min() - starts.max() >= LEAST_SHARED * np.median(stops - starts):
+        return slice(starts.max(), stops.min())
+    names = dict.fromkeys(repr(library.substances[place]) for place in (starts.argmax(), stops.argmin()))
+    warn(
+        f"the references share little of their ranges (see {' and '.join(names)}), so in simulated mixtures "
+        "each has bands only where it was measured"
+    )
+    return slice(starts.min(), stops.max())
 
 
 def reference_amounts(library: Library) -> tuple[Floats, str] | None:
@@ -103,15 +104,6 @@ def reference_amounts(library: Library) -> tuple[Floats, str] | None:
     if len(units) == 1 and len(set(library.labels[known])) == len(library.substances):
         return amounts, units.pop()
     return None
-
-
-def bridged(values: Floats, shifts: Floats) -> Floats:
-    """With masked points filled by straight lines, level beyond the ends. A wholly masked row becomes 0."""
-    filled, masked = values.copy(), np.isnan(values)
-    for row in np.flatnonzero(masked.any(axis=1)):
-        known = ~masked[row]
-        filled[row] = np.interp(shifts, shifts[known], values[row, known]) if known.any() else 0
-    return filled
 
 
 def above_baseline(values: Floats, shifts: Floats) -> Floats:

@@ -78,7 +78,7 @@ class EvidenceResnet(Model):
 
     def inputs(self, spectra: Spectra) -> Floats:
         """(N, points) as the network is fed: gaps bridged, and 0 beyond what was measured."""
-        from sersplat.builtin.simulators.stock import bridged
+        from sersplat.references.rows import bridged
 
         values = spectra.on(self.shifts).intensities.astype(np.float32)
         known = ~np.isnan(values)

@@ -8,8 +8,8 @@ from functools import cached_property
 import numpy as np
 from scipy.sparse import coo_array, csr_array
 
-from sersplat.builtin.simulators.stock import bridged
 from sersplat.plugin import Bools, Floats, Spectra
+from sersplat.references.rows import bridged
 
 BASELINE_TERMS = 12
 

@@ -8,8 +8,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from sersplat.builtin.networks.matching.grid import band_passed, on_grid, unit
+from sersplat.builtin.networks.matching.grid import band_passed, on_grid
 from sersplat.plugin import Floats, Library, Training
+from sersplat.references.rows import unit
 
 KEY_BANDS = 8
 PATTERNS, BLANK_PATTERNS = 3, 6

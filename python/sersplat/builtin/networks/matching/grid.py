@@ -3,8 +3,8 @@
 import numpy as np
 from scipy import fft
 
-from sersplat.builtin.simulators.stock import bridged
 from sersplat.plugin import Floats, Library, Spectra
+from sersplat.references.rows import bridged
 
 STEP = 2  # cm⁻¹
 FEWEST_POINTS, MOST_POINTS = 64, 1200
@@ -49,11 +49,6 @@ def band_passed(values: Floats) -> Floats:
     squares = -2 * (np.pi * fft.rfftfreq(size)) ** 2
     passed = (np.exp(squares * NOISE_WIDTH**2) - np.exp(squares * BASELINE_WIDTH**2)).astype(values.dtype)
     return fft.irfft(fft.rfft(np.hstack([left[:, ::-1], values, right]), size) * passed, size)[:, reach:][:, :points]
-
-
-def unit(rows: Floats) -> Floats:
-    norms = np.linalg.norm(rows, axis=-1, keepdims=True)
-    return rows / np.where(norms > 0, norms, 1)
 
 
 def _even(start: float, stop: float) -> Floats:

@@ -12,13 +12,14 @@ from sersplat.builtin.networks.history import History
 from sersplat.builtin.networks.inference import Runner
 from sersplat.builtin.networks.matching.catalogue import Catalogue, Replicates, forms
 from sersplat.builtin.networks.matching.features import FOUND, Describer
-from sersplat.builtin.networks.matching.grid import band_passed, grid_for, on_grid, unit
+from sersplat.builtin.networks.matching.grid import band_passed, grid_for, on_grid
 from sersplat.builtin.networks.matching.network import Judge, Network
 from sersplat.builtin.networks.matching.options import NO_CANDIDATE, MatcherOptions
 from sersplat.builtin.networks.matching.training import CHUNK, Trainer
 from sersplat.builtin.networks.runtime import seeded
 from sersplat.builtin.networks.weights import load_weights, save_weights
 from sersplat.plugin import Explanation, Floats, Spectra, Training
+from sersplat.references.rows import unit
 
 PREFIX = "matcher."
 EXPLAINED_SUBSTANCES = 3

@@ -8,10 +8,10 @@ import numpy as np
 
 from sersplat.builtin.networks.history import training_curves
 from sersplat.builtin.simulators.linear import checked_amounts, labelled
-from sersplat.builtin.simulators.stock import bridged
 from sersplat.builtin.simulators.wgan_gp.base import Base
 from sersplat.builtin.simulators.wgan_gp.options import WganOptions
 from sersplat.plugin import Explanation, Floats, Mixtures, Simulator, State, Training, UsageError
+from sersplat.references.rows import bridged
 
 if TYPE_CHECKING:
     from sersplat.builtin.simulators.wgan_gp.networks import Generator
