@@ -154,9 +154,43 @@ def test_no_measured_mixture_is_taken_for_damaged(shared):
             if len(next(csv.reader(file))) < 100:
                 continue
         spectra = sersplat.read(path)
-        assert not raised(screen(spectra)), path
+        screened = screen(spectra)
+        # A few of the collection's spectra do hold straight lines, in place of bands or before their first point.
+        assert raised(screened) <= ({"missing_values"} if path.parent.name == "collection" else set()), path
+        assert screened.flags["missing_values"].mean() < 0.03, path
 
 
 def test_measured_damage_is_found(shared):
     assert raised(screen(sersplat.read(shared / "formats/spc/TriVista-normal.spc"))) == {"saturated"}
     assert screen(sersplat.read(shared / "formats/horiba_txt/map.txt")).flags["no_signal"].sum() == 257
+
+
+@pytest.mark.parametrize("digits", [0, 9])
+def test_a_bridged_stretch_is_masked_and_its_ends_are_kept(digits):
+    shifts = np.linspace(400, 1800, 700) + 60 * np.linspace(-1, 1, 700) ** 2
+    values = np.random.default_rng(0).normal(5000 * np.exp(-shifts / 900), 20, (3, 700))
+    lost = np.zeros(values.shape, bool)
+    lost[0, 300:314] = lost[1, 100:500] = lost[2, :40] = True
+    for row, gone in zip(values, lost, strict=True):
+        row[:] = np.interp(shifts, shifts[~gone], row[~gone]).round(digits)
+    screened = screen(Spectra(values, shifts))
+    assert screened.mask[lost].all()
+    # A measured point beside the line may lie on it by chance.
+    assert (screened.mask.sum(axis=1) <= lost.sum(axis=1) + 2).all()
+    assert screened.flags["missing_values"].tolist() == [True, True, False]
+
+
+def test_what_is_straight_by_nature_is_no_bridge():
+    rng, points = np.random.default_rng(0), np.arange(1000.0)
+    noise = rng.normal(0, 1, (300, 1000))
+    centres, widths = rng.uniform(0, 1000, (300, 20, 1)), rng.uniform(1, 8, (300, 20, 1))
+    for values in (
+        noise,
+        (100 + np.geomspace(0.2, 10, 300)[:, None] * noise).round(),
+        np.array([np.interp(points, points[:: 2 + k % 15], row[:: 2 + k % 15]) for k, row in enumerate(noise)])[
+            :, :980
+        ],
+        (noise + 4 * np.sin(points / 30)).clip(0),
+        1 + points / 1000 + np.exp(-(((points - centres) / widths) ** 2)).sum(axis=1),
+    ):
+        assert not screen(Spectra(values, points[: values.shape[1]])).flags["missing_values"].any()

@@ -1,11 +1,13 @@
-//! Finding the damage in a spectrum: zero padding, dropouts, saturated plateaus, gaps, or no signal at all.
+//! Finding the damage in a spectrum: zero padding, dropouts, bridges, saturated plateaus, gaps, or no signal at all.
 //!
 //! Every test compares values of one spectrum with each other, so none depends on its scale.
 
+mod bridges;
 mod edges;
 
 use std::ops::Range;
 
+use bridges::bridges;
 use edges::Edges;
 
 pub const SATURATED: u8 = 1;
@@ -56,7 +58,7 @@ pub fn screen<T: Intensity>(values: &[T], points: usize) -> (Option<Vec<T>>, Vec
     (masked, flags)
 }
 
-/// The quick test that nearly every spectrum passes: no zero, no NaN, no dropout, and no plateau at the top.
+/// The quick test that nearly every spectrum passes: no zero, no NaN, no dropout or bridge, and no plateau at the top.
 fn plainly_sound<T: Intensity>(row: &[T]) -> bool {
     // Independent lanes and no early exit, so that both passes vectorise.
     let (mut bottoms, mut tops) = ([row[0]; 16], [row[0]; 16]);
@@ -82,6 +84,7 @@ fn plainly_sound<T: Intensity>(row: &[T]) -> bool {
     !odd && !rough
         && high < SHORTEST_PLATEAU.min(row.len())
         && Edges::of(row, (bottom, top)).is_none_or(sound)
+        && bridges(row, bottom).is_empty()
 }
 
 fn mask_damage(row: &mut [f64]) -> u8 {
@@ -99,6 +102,13 @@ fn mask_damage(row: &mut [f64]) -> u8 {
         || mask_edges(&mut row[measured.clone()], |edges| edges.tilted_plateaus())
     {
         flags |= SATURATED;
+    }
+    // After saturation, whose plateaus are straight too.
+    for run in bridges(&row[measured.clone()], extremes(row).0) {
+        if run.start > 0 && run.end < measured.len() {
+            flags |= MISSING_VALUES;
+        }
+        row[measured.clone()][run].fill(f64::NAN);
     }
     let (bottom, top) = extremes(row);
     if top <= bottom || too_few(usable(row), measured.len(), row.len()) {
