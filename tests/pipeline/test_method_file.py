@@ -111,7 +111,9 @@ def test_a_method_is_refitted_from_what_its_file_holds(cli, tmp_path):
 def test_a_method_of_format_1_is_refitted_unless_it_needs_standards():
     samples = sersplat.read(STORED / "samples.csv")
     method = Method.load(STORED / "unmix-1.sersplat")
-    np.testing.assert_allclose(method.refit().analyze(samples).amount, method.analyze(samples).amount, atol=0.05)
+    afresh = sersplat.train(method.library).analyze(samples)
+    np.testing.assert_allclose(method.refit().analyze(samples).amount, afresh.amount, atol=1e-6)
+    np.testing.assert_array_equal(afresh.present, method.analyze(samples).present)
     with pytest.raises(UsageError, match="does not hold its standards"):
         Method.load(STORED / "fractions-1.sersplat").refit()
 

@@ -4,8 +4,11 @@ from synthetic import SHIFTS, changed, compositions, exact, library, mixed, name
 
 import sersplat
 from sersplat import Library, Mixtures, Spectra, demo
+from sersplat.builtin.quantifiers.calibration.references import as_standards
+from sersplat.builtin.quantifiers.calibration.rigid import Rigid
+from sersplat.builtin.quantifiers.calibration.views import Grid
 from sersplat.errors import InputError, SersplatWarning, UsageError
-from sersplat.plugin import Evidence, Model
+from sersplat.plugin import Evidence, Model, Signals
 from sersplat.testing import isolated
 
 AMOUNTS = compositions(150)
@@ -168,6 +171,15 @@ class TestInternalStandard:
         result = sersplat.analyze(mixed(self.truth * self.gains, noise=0.003), references, options=options)
         np.testing.assert_allclose(result.amount, self.truth[:, :3], atol=0.04)
 
+    def test_a_solvent_whose_broad_bands_lie_under_the_references(self):
+        solvent = np.exp(-(((SHIFTS - 700) / 150) ** 2)) + np.exp(-(((SHIFTS - 1640) / 50) ** 2))
+        solutes = np.array([pure(k) + 0.4 * np.exp(-(((SHIFTS - 680 - 20 * k) / 150) ** 2)) for k in range(3)])
+        references = Spectra([*(solutes + solvent), solvent], SHIFTS, [*names(3), "blank"], {"amount": [1, 1, 1, 0]})
+        noise = np.random.default_rng(0).normal(0, 0.003, (30, len(SHIFTS)))
+        samples = Spectra((self.truth[:, :3] @ solutes + solvent) * self.gains + noise, SHIFTS)
+        result = sersplat.analyze(samples, Library(references), options={"calibration": {"internal_standard": "blank"}})
+        np.testing.assert_allclose(result.amount, self.truth[:, :3], atol=0.04)
+
     def test_a_band_with_standards(self):
         shifts = np.arange(300.0, 2400, 1.3)
 
@@ -258,6 +270,64 @@ def test_regression_copes_with_a_matrix_that_looks_like_the_substance():
     samples = measured(50, 1)
     result = sersplat.train(library(1), standards=measured(20, 2)).analyze(samples.spectra)
     assert rmse(result, samples.amounts) < 0.02
+
+
+def test_a_gain_that_only_the_solvent_shows_is_learnt_beside_a_background_that_does_not_share_it():
+    def measured(count, seed):
+        rng = np.random.default_rng(seed)
+        amounts, gains = rng.uniform(0, 1, (count, 2)), rng.uniform(0.4, 1.6, (count, 1))
+        signals = np.hstack([amounts * gains, 0.5 * gains, rng.uniform(0, 3, (count, 1))])
+        return Mixtures(mixed(signals, seed=seed), names(2), amounts, "g")
+
+    samples, options = measured(50, 1), {"calibration": {"approaches": ["response_curve"]}}
+    learnt, curves = (
+        rmse(
+            sersplat.train(library(2), standards=measured(16, 2), options=each).analyze(samples.spectra),
+            samples.amounts,
+        )
+        for each in ({}, options)
+    )
+    assert learnt < curves / 4
+
+
+def test_references_count_as_standards_in_the_standards_unit():
+    references = Library(*library(3, amount=[2.0, 500, np.nan], unit=["g/L", "mg/L", ""]).parts, blank())
+    seen, amounts = as_standards(references, Grid.of(references.spectra), np.ones(3, bool), "g/L", 0)
+    np.testing.assert_allclose(amounts, [[0, 0, 0], [0, 0.5, 0], [2, 0, 0]])
+    np.testing.assert_allclose(seen.cells[2], pure(0, seen.grid.cells), atol=0.25)
+
+
+def blank():
+    return Spectra(np.exp(-SHIFTS / 900), SHIFTS, ["blank"])
+
+
+class TestRigidFit:
+    truth = compositions(200, 3)
+
+    def signals(self, references, samples):
+        """The rigid fit's, from a model that reads 3 % high."""
+        given = Signals(self.truth > 0, 1.03 * self.truth, *np.full((2, *self.truth.shape), 0.1))
+        return Rigid.of(Library(references.replace(names=names(3))), np.ones(3, bool)).signal(samples, given)
+
+    def test_it_scatters_little_more_than_least_squares_that_knows_there_is_no_baseline(self):
+        samples, shapes = mixed(self.truth, noise=0.1), np.array([pure(k) for k in range(3)])
+        best = np.linalg.lstsq(shapes.T, samples.intensities.T)[0].T * (self.truth > 0)
+        found = self.signals(mixed(np.eye(3), noise=0), changed(samples, samples.intensities + SHIFTS / 100))
+        assert np.std(found - self.truth) < 1.2 * np.std(best - self.truth)
+
+    def test_noisy_references_do_not_pull_it_down(self):
+        found = self.signals(mixed(np.eye(3), noise=0.08, seed=1), mixed(self.truth, noise=0.08))
+        assert found.sum() / self.truth.sum() == pytest.approx(1, abs=0.02)
+
+    def test_it_leaves_shifted_bands_to_the_model(self):
+        found = self.signals(mixed(np.eye(3), noise=0), mixed(self.truth, true_shifts=SHIFTS + 3))
+        np.testing.assert_allclose(found, 1.03 * self.truth, atol=1e-3)
+
+
+def test_foreign_bands_widen_the_interval():
+    result = sersplat.train(library(3, amount=1.0)).analyze(mixed([[0.5, 0, 0, 0], [0.5, 0, 0, 0.5]]))
+    clean, foreign = (result.amount_high - result.amount_low)[:, 0]
+    assert foreign > 2 * clean
 
 
 def test_dilutions_of_one_stock_do_not_teach_that_its_substances_come_together():

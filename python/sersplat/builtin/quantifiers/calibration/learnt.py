@@ -6,10 +6,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sersplat.builtin.quantifiers.calibration.blend import APPROACHES, Blend, Problem, Trial
+from sersplat.builtin.quantifiers.calibration.blend import Blend
 from sersplat.builtin.quantifiers.calibration.curves import Estimates, equation
+from sersplat.builtin.quantifiers.calibration.forms import APPROACHES
 from sersplat.builtin.quantifiers.calibration.novelty import Novelty
+from sersplat.builtin.quantifiers.calibration.problem import Problem
 from sersplat.builtin.quantifiers.calibration.suspects import screened
+from sersplat.builtin.quantifiers.calibration.trial import Trial
 from sersplat.builtin.quantifiers.calibration.views import Grid, Seen
 from sersplat.plugin import Bools, Floats, HeldOut, Intervals, recipes_of
 
@@ -117,9 +120,7 @@ class Learnt:
         # Regression falls back towards the standards' mean outside them, where a curve goes on.
         beyond = curve - curve_half > top
         doubted = unlike[:, None] | empty | beyond | np.isnan(half)
-        by_curve = np.isnan(half) | (
-            doubted & (self.rival | beyond | (np.abs(blend - curve) > curve_half)) & ~np.isnan(curve_half)
-        )
+        by_curve = np.isnan(half) | doubted & (self.rival | beyond) & ~np.isnan(curve_half)
         amount = np.where(by_curve, np.where(np.isnan(curve_half), np.nan, curve), blend)
         low = np.fmin(blend - half, np.where(doubted, curve - curve_half, np.nan)).clip(0)
         high = np.fmax(blend + half, np.where(doubted, curve + curve_half, np.nan)).clip(max=total or np.inf)

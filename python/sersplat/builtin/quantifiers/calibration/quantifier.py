@@ -8,11 +8,19 @@ import numpy as np
 from pydantic import Field
 
 from sersplat import plugin
-from sersplat.builtin.quantifiers.calibration.blend import APPROACHES, Approach, Problem
 from sersplat.builtin.quantifiers.calibration.curves import Curve, Curves, Estimates
+from sersplat.builtin.quantifiers.calibration.forms import APPROACHES, Approach
 from sersplat.builtin.quantifiers.calibration.fractions import Fractions
 from sersplat.builtin.quantifiers.calibration.internal import InternalStandard
 from sersplat.builtin.quantifiers.calibration.learnt import Learnt, testable
+from sersplat.builtin.quantifiers.calibration.problem import Problem
+from sersplat.builtin.quantifiers.calibration.references import (
+    as_standards,
+    displaced_blank,
+    stated_amounts,
+    strengths_of,
+)
+from sersplat.builtin.quantifiers.calibration.rigid import Rigid
 from sersplat.builtin.quantifiers.calibration.series import fitted_series
 from sersplat.builtin.quantifiers.calibration.storing import packed, unpacked
 from sersplat.builtin.quantifiers.calibration.suspects import swapped
@@ -24,7 +32,6 @@ from sersplat.plugin import (
     Floats,
     HeldOut,
     InputError,
-    Library,
     Mixtures,
     Quantifier,
     Signals,
@@ -32,13 +39,14 @@ from sersplat.plugin import (
     State,
     Training,
     UsageError,
-    unit_factor,
     warn,
 )
 
 CONSTANT_SUM = 0.01  # the departure of a standard's total that rounding can account for
 MOST_NAMED = 5
 QUANTIFIABLE = 10  # standard errors: the usual limit of quantitation
+ORDINARY = 0.1  # the unexplained share that misfit alone leaves
+TAKEN_UP = 0.6  # of the foreign share; measured on sugars and anions, with each left out of the library in turn
 
 
 class Calibration(Quantifier):
@@ -64,24 +72,31 @@ class Calibration(Quantifier):
     rule: Curves | Fractions | None
     """What serves where nothing could be cross-validated."""
     learnt: Learnt | None
+    rigid: Rigid | None
     findings: HeldOut | None
     mixed: bool
     """Whether any standard held two substances."""
     substances: list[str]
     units: list[str]
+    displaced: Floats | None
     level: float
     """The internal standard's signal at the scale to which the calibrants were brought."""
 
     @property
     def internal(self) -> InternalStandard | None:
         name = self.options.internal_standard
-        return InternalStandard(name, self.substances) if name and not isinstance(self.rule, Fractions) else None
+        if not name or isinstance(self.rule, Fractions):
+            return None
+        return InternalStandard(name, self.substances, self.displaced)
 
     def fit(self, training: Training) -> None:
         self.substances, self.rule, self.level = training.substances, None, 1.0
-        self.learnt, self.findings, self.mixed = None, None, False
-        if self.internal and self.internal.substance == -1 and not (training.library.labels < 0).any():
-            raise UsageError("calibration.internal_standard is the blank, and the library has none: add a `blank`")
+        self.learnt, self.rigid, self.findings, self.mixed = None, None, None, False
+        self.displaced = None
+        if self.internal and self.internal.substance == -1:
+            if not (training.library.labels < 0).any():
+                raise UsageError("calibration.internal_standard is the blank, and the library has none: add a `blank`")
+            self.displaced = displaced_blank(training)
         if training.standards:
             self._fit_standards(training, training.standards)
         elif self.options.fractions:
@@ -91,23 +106,24 @@ class Calibration(Quantifier):
 
     def _fit_references(self, training: Training) -> None:
         library, internal = training.library, self.internal
-        amounts, self.units = _stated_amounts(library)
+        amounts, self.units = stated_amounts(library)
         if np.isnan(amounts).all():
             if internal:
                 raise UsageError(
                     "calibration.internal_standard needs amounts: give the references some, or give standards"
                 )
             return
-        signals = _strengths(training, amounts > 0)
+        signals = strengths_of(training, amounts > 0)
         if internal and internal.substance is None:
             heights = np.concatenate([internal.band_signal(part)[0] for part in training.references.parts])
-            self.level = _typical(heights[amounts > 0], internal, "reference")
+            self.level = internal.typical(heights[amounts > 0], "reference")
             signals = signals * self.level / heights
         self.rule, self.findings = fitted_series(library, amounts, signals, self.units)
+        self.rigid = Rigid.of(training.references, ~np.isnan(self.rule.table[:, 0]))
         if self.findings:
             _warn_of(self.findings, self.substances)
         if internal and (amount := self.options.internal_amount):
-            self.level = amount * _slope(self.rule.table, internal)
+            self.level = amount * internal.slope(self.rule.table)
 
     def _fit_standards(self, training: Training, standards: Mixtures) -> None:
         amounts, options = standards.amounts, self.options
@@ -127,7 +143,9 @@ class Calibration(Quantifier):
             total = float(f"{usual:.3g}")
             unit = unit or {1.0: FRACTION, 100.0: "%"}.get(float(f"{total:.2g}"), f"parts of {total:g}")
         self.units = [unit if held else "" for held in used]
-        gain = np.ones(len(amounts)) if total else self._gains(spectra, fitted, amounts)
+        gain: Floats = np.ones(len(amounts))
+        if internal := None if total else self.internal:
+            gain, self.level = internal.gains(spectra, fitted, amounts, options.internal_amount)
 
         grid = Grid.of(spectra)
         seen, whole = _seen(grid, spectra, fitted, gain, used)
@@ -135,7 +153,11 @@ class Calibration(Quantifier):
         # Sorted, so that the standards' order changes nothing.
         rows = np.lexsort([seen.cells.sum(axis=1), *amounts.T[::-1]])
         rows = rows[(whole & (filled | (not total)))[rows]]
-        problem = Problem(seen, amounts[:, used], total, estimated, options.approaches)[rows]
+        # An internal standard has put the standards on a scale that the references do not share.
+        references = (
+            as_standards(training.references, grid, used, unit, total) if grid and not (estimated or internal) else None
+        )
+        problem = Problem(seen, amounts[:, used], total, estimated, options.approaches, references)[rows]
         if pair := swapped(problem):
             one, other = (self.substances[place] for place in np.flatnonzero(used)[list(pair)])
             raise InputError(
@@ -162,36 +184,20 @@ class Calibration(Quantifier):
             columns = zip((amounts[sound] * ~lost).T, signal.T, error.T, strict=True)
             self.rule = Curves(np.array([Curve.fit(*column) for column in columns]))
 
-    def _gains(self, spectra: Spectra, fitted: Signals, amounts: Floats) -> Floats:
-        """(N,): how bright the internal standard, if any, shows each standard to be. It sets `level`."""
-        if not (internal := self.internal):
-            return np.ones(len(amounts))
-        signal, amount = internal.signal(spectra, fitted)[0], 1.0
-        # Where the table says how much of it each standard held, that may vary.
-        if internal.substance not in (None, -1) and (held := amounts[:, internal.substance]).any():
-            amount = self.options.internal_amount or float(np.median(held[held > 0]))
-            signal = signal / np.where(held > 0, held, np.nan)
-        elif self.options.internal_amount:
-            raise UsageError(
-                f"calibration.internal_amount needs a column for {internal.name!r} in the standards' amounts"
-            )
-        typical = _typical(signal[amounts.any(axis=1)], internal, "standard")
-        self.level = typical * amount
-        return signal / typical
-
     def quantify(self, spectra: Spectra, present: Bools, signals: Signals | None) -> Amounts | None:
         if not self.rule or not (signals or self.learnt):
             return None
         signals, internal = signals or _no_signals(present), self.internal
         gain: Floats = np.ones(len(spectra))
-        error, withheld = signals.error, np.zeros(len(spectra), bool)
-        weak = signals.signal < QUANTIFIABLE * error
+        error, withheld = np.hypot(signals.error, _interference(signals)), np.zeros(len(spectra), bool)
+        weak = signals.signal < QUANTIFIABLE * signals.error
         if internal:
             own, relative_error = internal.signal(spectra, signals)
             gain, error = own / self.level, np.hypot(error, signals.signal * relative_error[:, None])
             if (withheld := np.isnan(own) & ~np.isnan(signals.error).all(axis=1)).any():
                 warn(f"amounts are withheld where the internal standard ({internal.name}) is not found")
-        signal = np.where(np.isnan(error), np.nan, signals.signal)
+        signal = self.rigid.signal(spectra, signals) if self.rigid else signals.signal
+        signal = np.where(np.isnan(error), np.nan, signal)
         signal, error, limit = (values / gain[:, None] for values in (signal, error, signals.limit))
         found = self.rule.amounts(signal, error, limit, present)
         amount, low = (np.where(present | np.isnan(values), values, 0.0) for values in found[:2])
@@ -236,21 +242,30 @@ class Calibration(Quantifier):
             return State()
         tensors = {"table": self.rule.table}
         stored = {"substances": self.substances, "units": self.units, "level": self.level, "mixed": self.mixed}
-        stored |= {"learnt": packed(self.learnt, tensors), "findings": packed(self.findings, tensors)}
+        stored |= {name: packed(vars(self)[name], tensors) for name in ("learnt", "findings", "rigid", "displaced")}
         return State(stored | {"fractions": isinstance(self.rule, Fractions)}, tensors)
 
     def restore(self, state: State) -> None:
-        self.rule = self.learnt = self.findings = None
+        self.rule = self.learnt = self.rigid = self.displaced = self.findings = None
         if stored := state.json:
             self.rule = (Fractions if stored["fractions"] else Curves)(state.tensors["table"])
             self.substances, self.units, self.level = stored["substances"], stored["units"], stored["level"]
             self.mixed = stored["mixed"]
-            self.learnt, self.findings = unpacked([stored["learnt"], stored["findings"]], state.tensors)
+            records = [stored["learnt"], stored["findings"], stored.get("rigid"), stored.get("displaced")]
+            self.learnt, self.findings, self.rigid, self.displaced = unpacked(records, state.tensors)
 
 
 def _no_signals(present: Bools) -> Signals:
     """For a method in which no stage fits the spectra."""
     return Signals(present, *np.full((3, *present.shape), np.nan))
+
+
+def _interference(signals: Signals) -> Floats | float:
+    """The standard error that foreign bands add to a signal, of which a fit takes up some unseen."""
+    if signals.unexplained is None or signals.share is None:
+        return 0.0
+    foreign = np.sqrt((np.square(signals.unexplained[:, None]) - ORDINARY**2).clip(0))
+    return np.nan_to_num(TAKEN_UP * foreign * signals.signal * signals.present / np.sqrt(signals.share.clip(0.01)))
 
 
 def _seen(grid: Grid | None, spectra: Spectra, signals: Signals, gain: Floats, used: Bools) -> tuple[Seen, Bools]:
@@ -268,55 +283,3 @@ def _warn_of(findings: HeldOut, substances: list[str]) -> None:
     if len(suspects := findings.suspects(substances)):
         more = f"; and {len(suspects) - MOST_NAMED} more" if len(suspects) > MOST_NAMED else ""
         warn(f"suspect standards are given no weight. Check them: {'; '.join(suspects[:MOST_NAMED])}{more}")
-
-
-def _strengths(training: Training, wanted: Bools) -> Floats:
-    """Each reference as a multiple of its substance's mean, which a lone one is itself."""
-    library = training.library
-    labels, strengths = library.labels, np.ones(len(library.labels))
-    wanted = wanted & (np.bincount(labels + 1)[labels + 1] > 1)
-    ends = np.cumsum([len(part) for part in library.parts])
-    for part, end in zip(library.parts, ends, strict=True):
-        rows = np.flatnonzero(wanted[end - len(part) : end])
-        for some in np.array_split(rows, 1 + len(rows) // 256) if len(rows) else ():
-            own = labels[end - len(part) + some]
-            if signals := training.measure(part[some], own[:, None] == np.arange(len(library.substances))):
-                strengths[end - len(part) + some] = signals.signal[np.arange(len(some)), own]
-    # The signals are multiples of the mean, so theirs is 1, whatever a fit with all its freedom makes of them.
-    return strengths / (np.bincount(labels + 1, strengths) / np.bincount(labels + 1).clip(1))[labels + 1]
-
-
-def _stated_amounts(library: Library) -> tuple[Floats, list[str]]:
-    """Each reference's amount, and each substance's unit."""
-    column = library.metadata.get("amount", np.full(len(library.labels), np.nan))
-    try:
-        amounts = np.array([np.nan if cell == "" else cell for cell in column.tolist()], dtype=float)
-    except ValueError as error:
-        raise InputError(f"the library's `amount` must hold plain numbers, with the unit in `unit` ({error})") from None
-    if (amounts < 0).any() or np.isinf(amounts).any():
-        raise InputError("the library's `amount` holds a negative or infinite number: correct or empty it")
-    amounts[library.labels < 0] = np.nan
-    units = [""] * len(library.substances)
-    for row, (place, unit) in enumerate(zip(library.labels, library.metadata.get("unit", ()), strict=False)):
-        if amounts[row] > 0 and isinstance(unit, str) and unit.strip():
-            units[place] = units[place] or unit.strip()
-            if (factor := unit_factor(unit, units[place])) is None:
-                name = library.substances[place]
-                raise InputError(f"the references of {name!r} are in {units[place]} and in {unit}: use one unit")
-            amounts[row] *= factor
-    return amounts, units
-
-
-def _typical(signals: Floats, internal: InternalStandard, what: str) -> float:
-    if np.isnan(signals).any():
-        raise InputError(
-            f"the internal standard ({internal.name}) is not found in {np.isnan(signals).sum()} of the {what}s: "
-            f"each {what} must hold it. Calibrate on standards that do, or choose another"
-        )
-    return float(np.median(signals))
-
-
-def _slope(table: Floats, internal: InternalStandard) -> float:
-    if internal.substance in (None, -1) or np.isnan(table[internal.substance, 0]):
-        raise UsageError("calibration.internal_amount needs an internal standard whose references state their amount")
-    return float(table[internal.substance, 0])

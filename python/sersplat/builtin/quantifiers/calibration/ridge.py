@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sersplat.builtin.quantifiers.calibration.gain import Gain
 from sersplat.builtin.quantifiers.calibration.views import Seen
 from sersplat.plugin import Floats
 
@@ -14,30 +15,44 @@ PENALTIES = np.geomspace(1e-5, 1, 8)  # of the standards' mean squared distance 
 PILOT = 0.03  # the penalty of the first fit, which shows where a substance's bands matter
 REACH = 16.0  # the Gaussian kernel's squared width, in the same measure
 MOST_ANCHORS = 256
-EMPHASES = {"even": "", "clear": ", quiet regions first", "relevant": ", the substance's bands first"}
+WINDOW = np.exp(-np.square(np.arange(-8, 9) / 3) / 2)  # over which cells share their relevance, as those of a band do
 
 
 class RidgeForm(NamedTuple):
-    """`width` 0 stands for the model's signals in place of the spectrum."""
+    """`width` 0 stands for the model's signals in place of the spectrum.
+
+    Attributes:
+        emphasis: Bands count by their noise, and if this is `relevant` also by their weight in a first fit.
+        gained: Gain times amount is regressed, and divided by the learnt gain.
+        references: They count as standards.
+    """
 
     width: float
     normalised: bool
     emphasis: str
     curved: bool
+    gained: bool = False
+    references: bool = False
 
     def __str__(self) -> str:
         if not self.width:
             return "all signals together, for their cross-talk"
         scaled = "normalised bands" if self.normalised else "bands"
-        return f"{scaled} under {self.width:g} cm⁻¹{EMPHASES[self.emphasis]}"
+        remarks = {
+            "the substance's bands first": self.emphasis == "relevant",
+            "with a learnt gain": self.gained,
+            "references included": self.references,
+        }
+        return ", ".join([f"{scaled} under {self.width:g} cm⁻¹", *filter(remarks.get, remarks)])
 
     def features(self, seen: Seen) -> Floats:
         return seen.view(self.width, self.normalised) if self.width else seen.signal
 
-    def fit(self, seen: Seen, targets: Floats) -> Ridge:
-        features, means = self.features(seen), targets.mean(axis=0)
-        centre, targets = features.mean(axis=0), targets - means
-        features = features - centre
+    def fit(self, seen: Seen, targets: Floats, gain: Gain | None = None) -> Ridge:
+        features = self.features(seen)
+        targets = targets * gain.of(features) if gain else targets
+        centre, means = features.mean(axis=0), targets.mean(axis=0)
+        features, targets = features - centre, targets - means
         scales = self._emphasis(seen, features, targets)
         scales /= np.sqrt(np.square(scales) @ np.square(features).mean(axis=0))[:, None] + 1e-100
         anchors = features[:: -(-len(features) // MOST_ANCHORS)] if self.curved else features[:0]
@@ -46,21 +61,20 @@ class RidgeForm(NamedTuple):
         slopes, offsets = (np.concatenate(each, axis=-1) for each in zip(*fits, strict=True))
         if not self.curved:
             slopes = slopes * scales.T
-        return Ridge(self, centre, scales, anchors, slopes, offsets + means)
+        return Ridge(self, centre, scales, anchors, slopes, offsets + means, gain)
 
     def _emphasis(self, seen: Seen, features: Floats, targets: Floats) -> Floats:
         """A weight for each feature: one row for all targets, or one for each."""
-        spread = features.std(axis=0)
         if not self.width:
-            return 1 / (spread[None] + 1e-100)
+            return 1 / (features.std(axis=0)[None] + 1e-100)
         assert seen.grid
-        if self.emphasis == "even":
-            return 1 / np.sqrt(spread[None] + 0.1 * spread.mean() + 1e-100)
-        if self.emphasis == "clear":
-            return spread[None] / np.square(seen.grid.noise / seen.grid.noise.mean())
-        slopes = _ridge(features / (np.linalg.norm(spread) + 1e-100), targets, np.array([PILOT]))[0]
-        window = np.exp(-np.square(np.arange(-3, 4) / 2) / 2)
-        return np.sqrt([np.convolve(column**2, window, "same") for column in slopes.T])
+        quiet = seen.grid.noise.mean() / seen.grid.noise
+        if self.emphasis != "relevant":
+            return quiet[None]
+        features = features * quiet
+        slopes = _ridge(features / (np.linalg.norm(features.std(axis=0)) + 1e-100), targets, np.array([PILOT]))[0]
+        powers = np.square(slopes.T)
+        return quiet * np.sqrt([np.convolve(row, WINDOW)[len(WINDOW) // 2 :][: len(row)] for row in powers])
 
     def _solved(self, features: Floats, anchors: Floats, targets: Floats) -> tuple[Floats, Floats]:
         """Slopes (penalties, features or anchors, targets) and offsets (penalties, targets)."""
@@ -86,10 +100,15 @@ class Ridge:
     anchors: Floats
     slopes: Floats
     offsets: Floats
+    gain: Gain | None = None
 
     def predict(self, seen: Seen) -> Floats:
         """(penalties, N, targets)"""
-        features = self.form.features(seen) - self.centre
+        features = self.form.features(seen)
+        found = self._regressed(features - self.centre)
+        return found / self.gain.of(features) if self.gain else found
+
+    def _regressed(self, features: Floats) -> Floats:
         if not self.form.curved:
             return features @ self.slopes + self.offsets[:, None]
         columns = np.split(self.slopes, len(self.scales), axis=-1)

@@ -8,18 +8,18 @@ from typing import Any
 import numpy as np
 
 from sersplat.builtin.quantifiers.calibration.blend import Blend
+from sersplat.builtin.quantifiers.calibration.gain import Gain
 from sersplat.builtin.quantifiers.calibration.learnt import Learnt
 from sersplat.builtin.quantifiers.calibration.novelty import Novelty
 from sersplat.builtin.quantifiers.calibration.responses import Response, ResponseForm
 from sersplat.builtin.quantifiers.calibration.ridge import Ridge, RidgeForm
+from sersplat.builtin.quantifiers.calibration.rigid import Rigid
 from sersplat.builtin.quantifiers.calibration.views import Grid
 from sersplat.plugin import HeldOut, Intervals
 
 # A method file can name these and nothing else.
-RECORDS = {
-    kind.__name__: kind
-    for kind in (Blend, Grid, HeldOut, Intervals, Learnt, Novelty, Response, ResponseForm, Ridge, RidgeForm)
-}
+KINDS = Blend, Gain, Grid, HeldOut, Intervals, Learnt, Novelty, Response, ResponseForm, Ridge, RidgeForm, Rigid
+RECORDS = {kind.__name__: kind for kind in KINDS}
 
 
 def packed(value: Any, tensors: dict[str, Any]) -> Any:
@@ -27,7 +27,7 @@ def packed(value: Any, tensors: dict[str, Any]) -> Any:
     if isinstance(value, np.ndarray):
         tensors[key := str(len(tensors))] = np.array(value, order="C")
         return {"tensor": key}
-    if type(value) in RECORDS.values():
+    if type(value) in KINDS:
         parts = (
             {each.name: getattr(value, each.name) for each in fields(value)} if is_dataclass(value) else value._asdict()
         )

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import numpy as np
 
-from sersplat.builtin.quantifiers.calibration.blend import Columns, Problem, Trial
+from sersplat.builtin.quantifiers.calibration.problem import Columns, Problem
 from sersplat.builtin.quantifiers.calibration.responses import ResponseForm
+from sersplat.builtin.quantifiers.calibration.trial import Trial
 from sersplat.plugin import Bools, Floats, Intervals, recipes_of
 
 ROUNDS = 3
@@ -53,7 +54,7 @@ def _worst(true: Floats, predicted: Floats, recipes: Columns, judged: Bools) -> 
 
 
 def _contradictions(others: Problem, doubted: Problem, before: Trial) -> Floats:
-    trial = Trial.of(others, others.among(before))
+    trial = Trial.of(others, before.promising(others))
     read, stated, top = trial.fitted(others).predict(doubted.seen)[0], doubted.amounts, others.amounts.max(axis=0)
     read = read.clip(0)
     wrong = np.abs(read - stated) > CONVICTED * Intervals.fit(others.amounts, trial.predicted).half_width(read)

@@ -103,7 +103,8 @@ class Seen:
     def __add__(self, other: Seen) -> Seen:
         names = ("cells", "signal", "error", "blank")
         cells, signal, error, blank = (np.concatenate([vars(self)[name], vars(other)[name]]) for name in names)
-        return Seen(self.grid, cells, signal, error, blank)
+        views = {key: np.vstack([view, other.view(*key)]) for key, view in self.views.items()}
+        return Seen(self.grid, cells, signal, error, blank, views)
 
     def view(self, width: float, normalised: bool) -> Floats:
         """The bands narrower than `width`, as measured or at unit length."""
