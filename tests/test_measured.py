@@ -5,7 +5,6 @@ import pytest
 import sersplat
 
 # Figures that the default should reach and does not. The bound beside each keeps it from slipping further.
-GLUCOSE = "glucose at two standard errors is missed, and then reads 0"
 PEROXIDE = "hydrogen peroxide's one band lies under ethanol's, and on another instrument their ratio proves little"
 
 
@@ -43,9 +42,8 @@ def test_the_default_finds_the_sets_and_is_right_when_sure(scored, folder, least
 @pytest.mark.parametrize(
     ("folder", "most"),
     [
-        ("sugars-bright", 0.009),
-        ("sugars-faint", 0.02),
-        pytest.param("sugars-faint", 0.019, marks=pytest.mark.xfail(strict=True, reason=GLUCOSE)),
+        ("sugars-bright", 0.008),
+        ("sugars-faint", 0.018),
     ],
 )
 def test_amounts_lie_in_their_intervals(scored, folder, most):

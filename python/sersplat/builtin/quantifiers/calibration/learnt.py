@@ -111,8 +111,10 @@ class Learnt:
         if any(getattr(member.form, "own", False) for member, _ in self.blend.members):
             curve[~whole] = np.nan
         unlike = whole & self.novelty.unlike(seen, bool(total)) if self.novelty else np.zeros(len(seen), bool)
-        noise = np.fmax(seen.error / (self.noise + 1e-100) / (1 + OUTSIDE), 1) if not total else 1.0
-        half, curve_half = self.intervals.half_width(blend, noise), self.spare.half_width(curve, noise)
+        # The model's error grows with its misfit too, which regression hardly feels until that has doubled.
+        noisier = seen.error / (self.noise + 1e-100) / (1 + OUTSIDE) * (not total)
+        noise = np.fmax(noisier / (2 - self.blend.weights[0]), 1)
+        half, curve_half = self.intervals.half_width(blend, noise), self.spare.half_width(curve, np.fmax(noisier, 1))
         unlike |= (np.abs(blend - curve) > half + curve_half).any(axis=1)
         # Regression on the shape of the bands would give a blank the standards' mean.
         empty = self.vivid & ~present.any(axis=1, keepdims=True)
