@@ -142,3 +142,13 @@ def test_what_was_taken_out_too_much_is_given_back():
 def test_spikes_that_strike_one_point_in_a_long_run_are_no_component():
     run = Run.drawn(11_010)
     assert sersplat.discover(run.chunks(10_000), run.library).components == []
+
+
+def test_a_reference_that_only_comes_with_a_component_keeps_its_calls():
+    amounts = np.tile([[1, 0, 0, 0], [0, 1, 0, 0], [0, 0, 0.5, 1]], (10, 1))
+    # Its bands are not in the library's proportions, so that only the model can tell that it is there.
+    changed = np.outer(amounts[:, 2], pure(2, heights=np.linspace(0.5, 1.5, 10)) - pure(2))
+    run = mixed(amounts)
+    result = sersplat.analyze(synthetic.changed(run, run.intensities + changed), synthetic.library(3))
+    assert cosines(result.method.learnt, [3])[0, 0] > 0.95
+    assert synthetic.exact(result, amounts) == 1

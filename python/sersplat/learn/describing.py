@@ -28,17 +28,20 @@ def without_baseline(values: Floats, shifts: Floats) -> Floats:
 
 
 def spectra_of(frame: Frame, references: References, run: Resolution) -> tuple[Spectra, Floats]:
-    """The components at the run's own resolution, and how much of each used reference had to be given back to them."""
+    """The components at the run's own resolution, and how much of each row of its basis they were given back."""
     measured, first, weights = frame.measured(), len(run.used), run.weights()
     prior = np.zeros((len(run.basis), len(measured.shifts)))
-    for row, mean in zip(prior, references.means[run.used], strict=False):
-        row[:] = np.interp(measured.shifts, frame.grid.shifts, mean)
+    for line, mean in zip(prior, references.means[run.used], strict=False):
+        line[:] = np.interp(measured.shifts, frame.grid.shifts, mean)
     # Stronger spectra hold less of the backgrounds that no component stands for.
     trust = (frame.sizes / np.median(frame.sizes)).clip(0.1, 10)
     values = run.regressed(measured.intensities, weights, prior, trust)
-    known, values = np.split(without_baseline(np.vstack([prior[:first], values]), measured.shifts), [first])
-    owed = np.array([overdrawn(each, known, measured.shifts) for each in values])
-    values = values + owed @ known
+    known = without_baseline(np.vstack([prior[:first], values]), measured.shifts)
+    owed = np.zeros((len(values), len(known)))
+    for row in range(first, len(known)):
+        others = np.arange(len(known)) != row
+        owed[row - first, others] = overdrawn(known[row], known[others], measured.shifts)
+    values = known[first:] + owed @ known
     amounts = weights[:, first:] * frame.sizes[:, None]
     strong = [np.quantile(column[column > 0], 0.8) if column.any() else 1.0 for column in amounts.T]
     gaps = np.interp(measured.shifts, frame.grid.shifts, frame.grid.gaps) > 0.5

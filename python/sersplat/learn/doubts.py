@@ -15,6 +15,8 @@ from sersplat.learn.resolve import LEAST_HOLDERS, Resolution
 from sersplat.learn.shortlist import SHORT_LIBRARY
 
 RARE = 0.05
+FOREIGN = 0.8
+"""With this share of foreign bands, a component is not a substance of which it holds a trace."""
 ASKED = 300
 """So many spectra show which substances the model is sure of in the run."""
 
@@ -42,9 +44,11 @@ def believed(
     fit = run.fit()
     shown, misfit = run.shown(fit), run.firm_misfit(run.basis)
     for place, (found, probability) in enumerate(zip(run.found, opinion(spectra), strict=True)):
-        called, new = np.flatnonzero(probability >= 0.5), run.novelty(found, run.found[:0], run.expected(fit)).shape
+        called, new = np.flatnonzero(probability >= 0.5), run.novelty(found, run.found[:0], run.expected(fit))
         # A reference that fits other samples has shown how it looks here. Any other may look just like this.
-        hidden = any(resembles(found, references.bands[k], run.step) for k in called[~shown[called]])
+        unshown = references.bands[called[~shown[called]]]
+        hidden = any(resembles(found, each, run.step) for each in unshown)
+        hidden = hidden and novelty(found, unshown, [], run.step).bands < FOREIGN
         # Made mostly of substances that it never occurs without, it would take their calls.
         tied = run.used[[row for row in run.inseparable[place] if row < len(run.used)]]
         held = high_passed(
@@ -52,7 +56,7 @@ def believed(
         )
         mixture = len(held) and kernels.nnls(held, unit(sharp[place]))[1] < 0.75
         stand_in = kept[place] and _takes_calls(frame, run, place, probability >= SURE, opinion)
-        kept[place] &= not (stand_in or hidden or mixture) and new > (3 * misfit if len(called) else 0.2)
+        kept[place] &= not (stand_in or hidden or mixture) and new.shape > (3 * misfit if len(called) else 0.2)
     return kept
 
 

@@ -8,7 +8,7 @@ from sersplat.data.spectra import Bools, Floats
 from sersplat.learn.bands import high_passed, norms, unit
 from sersplat.learn.facets import lacking
 from sersplat.learn.novelty import NEAR
-from sersplat.learn.resolve import Resolution
+from sersplat.learn.resolve import OWN_BANDS, Resolution
 
 SHARP = 70.0
 """In cm⁻¹: the period beyond which a wave is left out here, so that a band reaches little beyond its width."""
@@ -31,7 +31,7 @@ UPRIGHT = 0.25
 def peel(run: Resolution) -> None:
     """Take out of each component what it holds only because no sample shows it without."""
     fit, basis, first = run.fit(), run.basis, len(run.used)
-    peeled = run.found.copy()
+    peeled, earlier, run.inseparable = run.found.copy(), run.inseparable or [[]] * len(run.found), []
     for column in range(first, len(basis)):
         holders = fit.held[:, column] > 0.15 * fit.weights[:, column].max()
         others = np.delete(np.arange(len(basis)), column)
@@ -42,8 +42,25 @@ def peel(run: Resolution) -> None:
         proof = np.where(np.r_[run.expected(fit)[run.used], np.ones(len(run.found), bool)][others], proof, EXACT)
         amounts = contained(basis[column], basis[others], proof, run.step)
         peeled[column - first] -= amounts @ basis[others]
-        run.inseparable.append(others[~apart | (amounts > 0)].tolist())
+        run.inseparable.append(sorted({*earlier[column - first], *others[~apart | (amounts > 0)].tolist()}))
     run.found = unit(peeled)
+
+
+def take_out(run: Resolution, called: Bools) -> bool:
+    """Take out of each component with bands of its own the references that are `called` in it; false if none is.
+
+    Left there, they would lose their calls to it. Only those go that no sample shows apart from it.
+    """
+    fit, found = run.fit(), run.found.copy()
+    shown, expected, window = run.shown(fit), run.expected(fit), np.ones(max(int(WINDOW / run.step), 3))
+    for place, calls in enumerate(called[:, run.used]):
+        rows = np.flatnonzero(calls & (~shown[run.used] | np.isin(np.arange(len(calls)), run.inseparable[place])))
+        if len(rows) and run.novelty(found[place], found[:0], expected).bands > OWN_BANDS:
+            sharp = high_passed(np.vstack([found[place], run.basis[rows]]), SHARP / run.step)
+            found[place] = unit(found[place] - _robust_fit(sharp[0], sharp[1:], window).clip(0) @ run.basis[rows])
+            run.inseparable[place] = sorted({*run.inseparable[place], *rows.tolist()})
+    changed, run.found = not np.array_equal(found, run.found), found
+    return changed
 
 
 def _varied(weights: Floats) -> bool:

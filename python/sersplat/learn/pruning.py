@@ -6,10 +6,8 @@ from sersplat.learn.bands import norms, unit
 from sersplat.learn.fit import Fit
 from sersplat.learn.novelty import Novelty
 from sersplat.learn.peeling import EXACT, contained
-from sersplat.learn.resolve import FAINTEST, LEAST_HOLDERS, Resolution
+from sersplat.learn.resolve import FAINTEST, LEAST_HOLDERS, OWN_BANDS, Resolution
 
-OWN_BANDS = 0.45
-"""A component with this share of its spectrum where nothing known has bands is new, however ill the rest fits."""
 LOOK_ALIKE, CLEAR = 0.3, 1.7
 """Any other must differ from what is known by this share, and leaving it out must raise the misfit so many times."""
 
@@ -64,14 +62,20 @@ def _distinct(run: Resolution, place: int, new: Novelty, fit: Fit, misfit: float
 def join_forms(run: Resolution) -> None:
     """Components with the same bands at other heights become their mean, if the run varies that much anyway.
 
-    They are not settled again, which would pull the mean to one of them.
+    The others are then settled beside them. To settle a mean would pull it to one of its forms.
     """
+    joined = np.zeros(len(run.found), bool)
     while len(run.found) > 1:
         new = [run.novelty(each, np.delete(run.found, k, axis=0)) for k, each in enumerate(run.found)]
         form = min(range(len(new)), key=lambda place: new[place].bands)
         run.misfit = run.fit().ordinary_misfit
         if new[form].bands > OWN_BANDS or new[form].shape > 4 * run.misfit:
-            return
+            break
         pair = np.argsort(-run.found @ run.found[form], kind="stable")[:2]
         totals = run.weights()[:, len(run.used) + pair].sum(axis=0) + 1e-9
         run.found = np.vstack([np.delete(run.found, pair, axis=0), unit(totals @ run.found[pair])])
+        joined = np.append(np.delete(joined, pair), True)
+    means = run.found[joined]
+    for _ in range(3 * joined.any()):
+        run.settle(1)
+        run.found[joined] = means

@@ -11,13 +11,14 @@ from sersplat.learn.doubts import Opinion, believed, spikes
 from sersplat.learn.frame import Frame, References
 from sersplat.learn.growing import grow
 from sersplat.learn.offset import offset_of
-from sersplat.learn.peeling import peel
+from sersplat.learn.peeling import peel, take_out
 from sersplat.learn.pool import Pool
 from sersplat.learn.pruning import join_forms, prune
 from sersplat.learn.resolve import LEAST_HOLDERS, Resolution
 
 LEAST_RUN = 12
 """Fewer distinct spectra say nothing about a library."""
+PEELINGS = 3
 
 
 def recovered(
@@ -48,12 +49,32 @@ def recovered(
     misfit = round(run.fit().ordinary_misfit, 3)
     if not len(run.found):
         return Discovery(pool.total, [], offset, misfit)
-    peel(run)
-    spectra, owed = spectra_of(frame, references, run)
-    run.found = unit(run.found + owed @ references.bands[run.used])
+    if opinion and not components:
+        # A component may have swallowed a reference whole, which then seemed not to be needed.
+        called = run.called(opinion(spectra_of(frame, references, run)[0]))
+        run.used = np.union1d(run.used, np.flatnonzero(called.any(axis=0)))
+    spectra = _purified(frame, references, run)
+    if opinion and not components and take_out(run, run.called(opinion(spectra))):
+        spectra = _rendered(frame, references, run)[0]
     fit = run.fit()
     kept = np.arange(len(spectra))
     if not components:
         kept = kept[believed(frame, references, run, spectra, opinion, standards)]
         kept = kept[~spikes(spectra, fit.held[:, len(run.used) :])[kept]]
     return Discovery(pool.total, described(frame, references, run, fit, spectra, kept), offset, misfit)
+
+
+def _purified(frame: Frame, references: References, run: Resolution) -> Spectra:
+    """A component that was mended with another can in turn be peeled off that one."""
+    for _ in range(PEELINGS):
+        peel(run)
+        spectra, mended = _rendered(frame, references, run)
+        if not mended:
+            break
+    return spectra
+
+
+def _rendered(frame: Frame, references: References, run: Resolution) -> tuple[Spectra, bool]:
+    spectra, owed = spectra_of(frame, references, run)
+    run.found = unit(run.found + owed @ run.basis)
+    return spectra, bool(owed[:, len(run.used) :].any())

@@ -5,6 +5,7 @@ from itertools import compress
 import numpy as np
 
 from sersplat import kernels
+from sersplat.data.result import SURE
 from sersplat.data.spectra import Bools, Floats
 from sersplat.learn.bands import norms, unit
 from sersplat.learn.facets import faces
@@ -15,6 +16,8 @@ from sersplat.learn.shortlist import SHORT_LIBRARY, shortlist
 LEAST_HOLDERS = 3
 FAINTEST = 0.12
 """The share of a spectrum that a component's own bands must reach in its holders."""
+OWN_BANDS = 0.45
+"""A component with this share of its spectrum where nothing known has bands is new, however ill the rest fits."""
 MOST_COMPONENTS = 24
 MATCHED = 0.8
 STIFFNESS = 0.05
@@ -67,6 +70,11 @@ class Resolution:
         """A short library lists what is likely to be there. Among many references, a few together mimic anything."""
         matched = (self.references @ self.found.T).max(axis=1, initial=0) > MATCHED
         return self.shown(fit) | matched | (len(self.references) <= SHORT_LIBRARY)
+
+    def called(self, probability: Floats) -> Bools:
+        """(F, references): those that a model finds in each component; for sure, unless they are expected."""
+        probability = np.pad(probability, [(0, 0), (0, len(self.references) - probability.shape[1])])
+        return probability >= np.where(self.expected(self.fit()), 0.5, SURE)
 
     def firm_misfit(self, basis: Floats) -> float:
         """The ordinary misfit that stays when the spectra may shift, widen and tilt, as `novelty` lets them."""
