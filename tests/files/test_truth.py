@@ -4,6 +4,7 @@ from text_tables import write
 
 from sersplat import read_truth
 from sersplat.errors import InputError, SersplatWarning
+from sersplat.files.limits import read_limits
 
 AMOUNTS = [[0.5, 0], [1250, 2]]
 FORMS = {
@@ -70,3 +71,11 @@ def test_presence_may_be_in_words_and_names_may_be_escaped(tmp_path):
 def test_a_doubtful_table_is_refused(tmp_path, text, cause):
     with pytest.raises(InputError, match=f"truth.csv: .*{cause}"):
         read_truth(write(tmp_path / "truth.csv", text))
+
+
+def test_full_width_characters_and_capitals_are_read(tmp_path):
+    (path := tmp_path / "table.csv").write_text("sample,a （µM）,B (\u039cM)\nA1,１．５,2\n", "utf-8")
+    truth = read_truth(path)
+    assert (truth.substances, truth.amounts.tolist(), truth.unit) == (["a", "B"], [[1.5, 2]], "µM")
+    path.write_text("substance,limit,unit\na,４．５,µM\n", "utf-8")
+    assert read_limits(path).values == [4.5]

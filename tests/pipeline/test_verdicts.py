@@ -72,6 +72,12 @@ def test_a_substance_that_may_have_been_overlooked_never_passes(method, doubt):
     assert with_verdicts(result, LIMITS).verdicts.reasons.tolist() == [["identity uncertain"]]
 
 
+def test_a_blank_passes_whatever_its_noise_resembles(method):
+    blank = replace(method.analyze(of(0)), notes={"resembles": np.array(["s0"], object)}, unexplained=np.zeros(1))
+    blank = replace(blank, present=np.zeros_like(blank.present))
+    assert with_verdicts(blank, LIMITS).verdicts.overall.tolist() == ["pass"]
+
+
 def test_a_limit_that_the_library_lacks_keeps_its_rows_through_a_file(method, tmp_path):
     limits = Limits(["s0", "s_1"], [0.5, 1], ["mM", "mM"])
     with pytest.warns(SersplatWarning, match=r"no 's_1' \(is it 's1'\?\)"):

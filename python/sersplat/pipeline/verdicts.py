@@ -48,7 +48,9 @@ def with_verdicts(result: Result, limits: Limits) -> Result:
     hidden: Bools = confusable | (
         ~present & (flagged("crowded") | (flagged("ambiguous", True) & (probability > 1 - SURE)))
     )
-    hidden |= ~present & _resembled(result, places)
+    # A blank has nothing above its noise that could be the substance.
+    filled = result.present.any(axis=1) | (result.unexplained != 0)
+    hidden |= ~present & _resembled(result, places) & filled[:, None]
     reasons = {
         "not_in_library": places < 0,
         "no_signal": flagged("no_signal"),

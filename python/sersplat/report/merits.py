@@ -68,7 +68,7 @@ def level_table(figures: Performance) -> Table:
             number(level.lowest) + (f"–{number(level.highest)}" if level.highest > level.lowest else ""),
             f"{level.standards:,}",
             number(level.true),
-            number(level.found),
+            number(level.found if level.true or abs(level.found) > 0.01 * figures.rmse else 0),
             f"{level.recovery:.1%}" if level.true else "",
             number(level.deviation, 2),
             f"{level.deviation / level.true:.1%}" if level.true and level.standards > 1 else "",

@@ -324,6 +324,15 @@ class TestRigidFit:
         np.testing.assert_allclose(found, 1.03 * self.truth, atol=1e-3)
 
 
+@pytest.mark.parametrize("scale", [1, 1e-20, 1e20])
+def test_a_blank_that_is_only_a_slope_changes_no_amount_at_any_scale(scale):
+    values = np.vstack([pure(0), pure(1), 0 * SHIFTS]) + SHIFTS / 500
+    references = Library(Spectra(values * scale, SHIFTS, ["s0", "s1", "blank"], {"amount": [1, 1, 0]}))
+    samples = mixed([[0.5, 0.3]])
+    result = sersplat.train(references).analyze(changed(samples, (samples.intensities + SHIFTS / 500) * scale))
+    np.testing.assert_allclose(result.amount, [[0.5, 0.3]], atol=0.01)
+
+
 def test_foreign_bands_widen_the_interval():
     result = sersplat.train(library(3, amount=1.0)).analyze(mixed([[0.5, 0, 0, 0], [0.5, 0, 0, 0.5]]))
     clean, foreign = (result.amount_high - result.amount_low)[:, 0]

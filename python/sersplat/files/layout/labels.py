@@ -45,6 +45,8 @@ _KEY = re.compile("|".join(f"(?P<{key}>{pattern})" for key, pattern in _KEYS.ite
 NAMES = ("sample", "substance", "name")
 POSITIONS = ("x", "y", "z", "time", "position")
 _BRACKETED = re.compile(r"(.*?\S)\s*(?:\(([^()]*)\)|\[([^\[\]]*)\])")
+_FULL_WIDTH = {code + 0xFEE0: code for code in range(0x21, 0x7F)}  # as East Asian keyboards type them
+_WIDE_BRACKETS = {wide: code for wide, code in _FULL_WIDTH.items() if chr(code) in "()[]"}
 _TRAILING = re.compile(
     r"(.+?)(?:[ _/,]+| in )([muµμ]?s(?:ecs?)?|seconds|min|[muµμ]?W|%|percent|pct|[nuµμm]m|°?C|K)", re.IGNORECASE
 )
@@ -53,13 +55,17 @@ _QUANTITY = re.compile(r"([-+]?[\d.,]*\d(?:[eE][-+]?\d+)?)\s*(?![eE][-+]?\d)([^\
 
 def split_unit(label: str) -> tuple[str, str]:
     """`glucose (mol/L)` is glucose in mol/L."""
-    found = _BRACKETED.fullmatch(label) if len(label) < 300 else None
-    return (found[1], (found[2] or found[3] or "").strip()) if found else (label, "")
+    found = _BRACKETED.fullmatch(label.translate(_WIDE_BRACKETS)) if len(label) < 300 else None
+    return (
+        (found[1], (found[2] or found[3] or "").strip().replace("\N{GREEK CAPITAL LETTER MU}", "µ"))
+        if found
+        else (label, "")
+    )
 
 
 def split_quantity(cell: str) -> tuple[str, str]:
     """`10 µM` is 10 in µM."""
-    found = _QUANTITY.fullmatch(cell) if len(cell) < 60 else None
+    found = _QUANTITY.fullmatch(cell.translate(_FULL_WIDTH)) if len(cell) < 60 else None
     return (found[1], found[2]) if found else (cell, "")
 
 

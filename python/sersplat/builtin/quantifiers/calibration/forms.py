@@ -34,7 +34,7 @@ def entries_for(problem: Problem) -> Entries:
         if problem.signals and teachable and not problem.total and count > 1:
             entries[RidgeForm(0, False, "even", False)] = np.flatnonzero(problem.varied)
     if problem.seen.grid and (not entries or (teachable if problem.signals else recipes >= LEAST_FOR_REGRESSION)):
-        entries |= _regressions(problem)
+        entries |= _regressions(problem).items()
     elif problem.references and recipes >= LEAST_FOR_REGRESSION and not problem.confounded:
         entries |= {form: columns for form, columns in _regressions(problem).items() if form.references}
     return {form: columns for form, columns in entries.items() if len(columns)}

@@ -13,7 +13,7 @@ from sersplat.plugin import Floats
 
 MOST_STANDARDS = 256  # more hardly change it, and cost their cube
 PENALTY = 6e-5  # of the standards' summed squared distances from their centre
-SPREAD = 0.5  # the standard deviation that the gains are expected to have
+SPREAD = 0.7  # the standard deviation that the gains are expected to have
 MISFIT = 0.3  # the gain's own, in variance, against that of a substance's signal
 ROUNDS = 2
 DIMMEST = 0.7  # of the dim standards' gain; dividing by less would only amplify noise

@@ -67,12 +67,13 @@ class Rigid:
         products, powers = map(np.concatenate, zip(*blocks, strict=True))
         floor = 1e-12 * powers.sum(axis=1, keepdims=True) + 1e-100
         free = np.pad(called, [(0, 0), (0, len(shapes) - count)], constant_values=True)
-        pairs = free[:, None] & free[..., None]
+        pairs, diagonal = free[:, None] & free[..., None], np.eye(len(shapes))
         variances = floor * (1 + (BASELINE / np.array([octave.stop for octave in octaves])) ** 4)
         for _ in range(ROUNDS):
             weights = variances[:, -1:] / variances * clear
             gram, product = np.tensordot(weights, clean, 1), np.einsum("nj,njp->np", weights, products)
-            inverse = np.linalg.inv(gram * (pairs + np.eye(len(shapes)) * (1e-10 + ~free[:, None]))) * pairs
+            # The blank may be no more than a slope, or than noise.
+            inverse = np.linalg.inv(gram * (pairs + 1e-10 * diagonal) + 1e-30 * diagonal) * pairs
             fitted, noise = np.vecdot(inverse, product[:, None]), variances[:, -1:]
             # The fit's own uncertainty counts, or an octave that it fits exactly would get all the weight.
             moments = fitted[:, None] * fitted[..., None] + noise[..., None] * inverse
