@@ -13,19 +13,22 @@ import numpy as np
 import sersplat
 from benchmarks.common import best_of, hardware, table, threads
 from benchmarks.runs import DESIGNS, Run, cosines, spectra_of
+from benchmarks.scorer.studies import study
 from benchmarks.simulated import library_of, mixtures_of
 from sersplat import Library, Spectra
+from sersplat.data.result import SURE
 from sersplat.events import Warned
 from sersplat.report.tally import Tally
 
 SEEDS = 20_000
 """The first seed. The method's constants were chosen on seeds below it."""
+STUDIES = 900_200
 
 
 def invented() -> str:
     """Runs against their complete library."""
     rows = []
-    for size, seeds in [(1, 60), (10, 60), (30, 60), (100, 60), (1000, 60), (10_000, 20), (100_000, 10)]:
+    for size, seeds in [(1, 60), (10, 60), (30, 60), (100, 60), (1000, 60), (10_000, 20), (100_000, 20)]:
         runs = (Run.drawn(SEEDS + size + seed) for seed in range(seeds))
         clean = sum(not sersplat.discover(run.chunks(size), run.library).components for run in runs)
         rows.append([f"{size:,}", f"{clean} of {seeds}"])
@@ -44,6 +47,23 @@ def recovery() -> str:
         means, medians = np.mean(scores, axis=0), np.median(scores, axis=0)
         rows.append([design, f"{means[0]:.2f}", f"{medians[1]:.3f}", f"{medians[2]:.3f}", f"{means[3]:.2f}"])
     return table(["Design", "Recovered at over 0.9", "Median cosine", "Blind: median cosine", "Number right"], rows)
+
+
+def calls() -> str:
+    """Studies of 24 to 150 spectra, with strangers, backgrounds and other instruments, in which something is learnt."""
+    scores = []
+    for seed in range(130):
+        drawn = study(STUDIES + seed, [150, 24, 60][seed % 3])
+        learnt, there = sersplat.analyze(drawn.samples, drawn.library), drawn.sizes > 0
+        assert learnt.method and learnt.method.learnt
+        if learnt.method.learnt.components:
+            pair = sersplat.train(drawn.library).analyze(drawn.samples), learnt
+            chances = np.array([each.probability[:, : there.shape[1]] for each in pair])
+            scores.append([((chances > 0.5) == there).all(axis=2), ((chances >= SURE) & ~there).any(axis=2)])
+    right, wrong = np.transpose([np.mean(each, axis=2) for each in scores], (1, 2, 0))
+    gain, rows = right[1] - right[0], [["Right set", *right.mean(axis=1)], ["Sure and false", *wrong.mean(axis=1)]]
+    said = f"Of {len(gain)}, {(gain > 0.05).sum()} gain and {(gain < -0.05).sum()} lose over 5 points."
+    return f"{table(['', 'Frozen', 'Learning'], [[name, f'{a:.3f}', f'{b:.3f}'] for name, a, b in rows])}\n\n{said}"
 
 
 def _mcr(spectra: Spectra, count: int, regression: str) -> np.ndarray:
@@ -124,26 +144,30 @@ def _streamed(count: int) -> Iterator[Spectra]:
         yield chunk.replace(metadata={"x": x, "y": y})
 
 
-def _peak(count: int) -> None:
+def _peak(count: int, analysed: bool) -> None:
     import resource
 
     from sersplat.api import stream
 
-    assert sum(map(len, stream(_streamed(count), Run.drawn(SEEDS + 2).without(0)))) == count
+    library = Run.drawn(SEEDS + 2).without(0)
+    if analysed:
+        assert sum(map(len, stream(_streamed(count), library))) == count
+    else:
+        assert sersplat.discover(_streamed(count), library).spectra == count
     print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> 10)
 
 
 def memory() -> str:
     """A map that comes from a generator, each in a process of its own. Linux only."""
     rows = []
-    for count in (100_000, 1_000_000):
-        code = f"from benchmarks.learning import _peak; _peak({count})"
+    for count, analysed in [(50_000, False), (1_000_000, False), (50_000, True), (200_000, True)]:
+        code = f"from benchmarks.learning import _peak; _peak({count}, {analysed})"
         peak = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
-        rows.append([f"{count:,}", f"{int(peak):,} MB"])
-    return table(["Spectra", "Peak memory"], rows)
+        rows.append(["Analysed" if analysed else "Learnt from", f"{count:,}", f"{int(peak):,} MB"])
+    return table(["", "Spectra", "Peak memory"], rows)
 
 
-PARTS = {part.__name__: part for part in (invented, recovery, blind, cost, maps, memory)}
+PARTS = {part.__name__: part for part in (invented, calls, recovery, blind, cost, maps, memory)}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
