@@ -111,7 +111,7 @@ def trained(examples: Examples, epochs: int, seed: int = 0, size: int = 256) -> 
         for batch in batches(examples, rng.permutation(count), size):
             optimizer.zero_grad()
             calls, foreign = network.loss(batch)
-            (calls + 0.5 * foreign).backward()
+            (calls + foreign).backward()
             optimizer.step()
             schedule.step()
     return network

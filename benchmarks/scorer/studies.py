@@ -8,7 +8,16 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
 from benchmarks.scorer.instruments import Instrument, smooth_curve
-from benchmarks.scorer.substances import FAMILIES, Bands, background, log_uniform, relative, substance
+from benchmarks.scorer.substances import (
+    FAMILIES,
+    Bands,
+    background,
+    constituent,
+    log_uniform,
+    relative,
+    shoulders,
+    substance,
+)
 from sersplat import Library, Spectra
 from sersplat.data.spectra import Floats
 from sersplat.references import Grid
@@ -35,14 +44,14 @@ class Laboratory:
         self.fluorescence = log_uniform(rng, 0.05, 15) * (rng.random() < 0.7)
         self.curvature = log_uniform(rng, 150, 900)
         self.blank = background(rng).scaled(
-            log_uniform(rng, 0.03, 4 if surface else 2) * (rng.random() < (0.75 if surface else 0.4))
+            log_uniform(rng, 0.03, 4 if surface else 2) * (rng.random() < (0.75 if surface else 0.5))
         )
         self.blank_scatter = log_uniform(rng, 0.02, 0.5)
 
     def varied(self, bands: Bands, size: float) -> Bands:
         return bands.varied(self.rng, size, 5 * size, 0.4 * size)
 
-    def measure(self, contents: list[list[Bands]], noise: float, modes: dict[int, Bands] | None = None) -> Floats:
+    def measure(self, contents: list[list[Bands]], noise: float) -> Floats:
         rng, instrument, rows = self.rng, self.instrument, []
         for held in contents:
             drift = self.drift * rng.normal()
@@ -68,7 +77,7 @@ def _span(rng: np.random.Generator, family: str) -> tuple[float, float]:
     if family != "mineral" and rng.random() < 0.08:
         return (start := rng.uniform(600, 950)), start + rng.uniform(450, 900)
     return start, rng.choice(
-        [rng.uniform(1200, 1700), rng.uniform(1700, 2400), rng.uniform(3000, 3500)], p=[0.3, 0.6, 0.1]
+        [rng.uniform(1200, 1700), rng.uniform(1700, 2400), rng.uniform(3000, 3500)], p=[0.3, 0.5, 0.2]
     )
 
 
@@ -83,18 +92,23 @@ def _substances(rng: np.random.Generator, count: int, families: list[str], stran
             parent, family = made[rng.integers(min(len(made), count))]
             # Now and then a library holds one substance under two names.
             distance = 0.005 if number < count and rng.random() < 0.04 else log_uniform(rng, closest, 1.2)
-            made.append((relative(rng, parent, family, distance), family))
+            is_part = number >= count and len(parent.centres) > 5 and rng.random() < 0.15
+            made.append((constituent(rng, parent) if is_part else relative(rng, parent, family, distance), family))
         else:
             made.append((substance(rng, family := str(rng.choice(families))), family))
-    return [made[place][0] for place in (*rng.permutation(count), *range(count, len(made)))]
+    order = (*rng.permutation(count), *range(count, len(made)))
+    return [made[place][0].scaled(rng.lognormal(0, 0.35)) for place in order]
 
 
 def _elsewhere(rng: np.random.Generator, bands: Bands, family: str, size: float) -> Bands:
     """The same substance with another laser, orientation, substrate or purity."""
     moved = bands.varied(
-        rng, size * (1.5 if family == "mineral" else 1), size * (6 if family == "adsorbate" else 2.5), 0.4 * size
+        rng, size * (1.5 if family == "mineral" else 1), size * (9 if family == "adsorbate" else 2.5), 0.4 * size
     )
-    moved = Bands(moved.centres + size * 3 * rng.normal(), moved.widths * rng.lognormal(0, 0.7 * size), moved.heights)
+    shift = size * 4 * np.clip(rng.standard_t(3), -6, 6)
+    moved = Bands(moved.centres + shift, moved.widths * rng.lognormal(0, 0.7 * size), moved.heights)
+    if rng.random() < size:
+        moved += shoulders(rng, moved)
     if rng.random() < size:
         moved += substance(rng, family).scaled(log_uniform(rng, 0.02, 0.3))
     return moved
@@ -118,7 +132,7 @@ def _collected(
             [[_elsewhere(rng, made[row], family, size * rng.lognormal(0, 0.4))] for row in rows],
             log_uniform(rng, 3e-4, 0.02),
         )
-        parts.append(Spectra(values, place.instrument.shifts, [names[row] for row in rows]))
+        parts.append(Spectra(values * rng.lognormal(0, 2), place.instrument.shifts, [names[row] for row in rows]))
     return parts
 
 
@@ -132,7 +146,7 @@ def _replicated(
     )
     spread = rng.choice([0.05, 0.3, 0.9], p=[0.5, 0.3, 0.2])
     contents = [[bands.scaled(rng.lognormal(0, spread) if count > 1 else 1)] for bands in made for _ in range(count)]
-    blanks = count * (rng.random() < (0.8 if place.blank.heights.max() > 0.15 else 0.4))
+    blanks = count * (rng.random() < (0.65 if place.blank.heights.max() > 0.15 else 0.4))
     values = place.measure(contents + [[]] * blanks, noise)
     return Spectra(values, place.instrument.shifts, [*np.repeat(names, count), *["blank"] * blanks])
 
@@ -216,7 +230,7 @@ def study(seed: int, count: int = 32) -> Study:
     most = int(
         rng.choice([1, 2, 3, 5, 12], p=[0.12, 0.2, 0.3, 0.33, 0.05] if alike else [0.55, 0.22, 0.15, 0.07, 0.01])
     )
-    uneven, missing = rng.uniform(0.2, 1.2), rng.choice([0, 0.1, 0.4], p=[0.4, 0.35, 0.25])
+    uneven, missing = rng.uniform(0.1, 1.1), rng.choice([0, 0.1, 0.4], p=[0.4, 0.35, 0.25])
     amounts = np.zeros((count, len(made)))
     for row in amounts:
         # That most of a library is in a sample must not teach that the rest is.

@@ -47,7 +47,7 @@ class Bands:
     heights: Floats
 
     def __add__(self, other: Bands) -> Bands:
-        return Bands(*(np.r_[a, b] for a, b in zip(vars(self).values(), vars(other).values(), strict=True)))
+        return Bands(*map(np.concatenate, zip(vars(self).values(), vars(other).values(), strict=True)))
 
     def scaled(self, factor: float | Floats) -> Bands:
         return Bands(self.centres, self.widths, self.heights * factor)
@@ -75,8 +75,8 @@ def substance(rng: np.random.Generator, family: str) -> Bands:
     low, high = {"organic": (5, 20), "solution": (14, 45), "adsorbate": (10, 32)}[family]
     groups = GROUPS[rng.random(len(GROUPS)) < GROUPS[:, 2] * rng.uniform(0.3, 1.2)]
     others = int(log_uniform(rng, 3, 40 if family == "organic" else 22))
-    centres = np.r_[rng.normal(groups[:, 0], groups[:, 1]), rng.uniform(150, 1680, others)]
-    heights = np.r_[groups[:, 3], np.full(others, 0.3)] * rng.lognormal(0, rng.uniform(0.6, 1.3), len(centres))
+    centres = np.append(rng.normal(groups[:, 0], groups[:, 1]), rng.uniform(150, 1680, others))
+    heights = np.append(groups[:, 3], [0.3] * others) * rng.lognormal(0, rng.uniform(0.6, 1.3), len(centres))
     if rng.random() < 0.15:
         ring = PHENYL[:, 1] * rng.lognormal(0, 0.3, len(PHENYL)) * heights.max() * log_uniform(rng, 0.7, 6)
         centres, heights = np.r_[centres, rng.normal(PHENYL[:, 0], 1.5)], np.r_[heights, ring]
@@ -98,9 +98,29 @@ def relative(rng: np.random.Generator, parent: Bands, family: str, distance: flo
     return Bands(whole.centres[seen], whole.widths[seen], whole.heights[seen] / whole.heights.max())
 
 
+def constituent(rng: np.random.Generator, whole: Bands) -> Bands:
+    """One part of a copolymer, a salt or a filled plastic: some of its bands, nearly as they are."""
+    kept = rng.random(len(whole.centres)) < rng.uniform(0.3, 0.7)
+    # Of the three strongest bands it has one and lacks one.
+    kept[rng.permutation(np.argsort(-whole.heights)[:3])[:2]] = True, False
+    part = Bands(whole.centres[kept], whole.widths[kept], whole.heights[kept] / whole.heights[kept].max())
+    return part.varied(rng, 0.15, 1.0, 0.1)
+
+
+def shoulders(rng: np.random.Generator, bands: Bands) -> Bands:
+    """What heat, strain, small crystals or a second site add to one side of the bands."""
+    side = rng.choice([-1, 1], p=[0.7, 0.3]) * rng.uniform(0.4, 1, len(bands.centres))
+    heights = bands.heights * rng.uniform(0.2, 1, len(side)) * (rng.random(len(side)) < 0.6)
+    return Bands(bands.centres + side * bands.widths.clip(8, 30), bands.widths * rng.uniform(1, 1.6), heights)
+
+
 def background(rng: np.random.Generator) -> Bands:
     """Of a solvent, a container, a substrate or a matrix: mostly broad."""
     count = int(log_uniform(rng, 2, 25))
     widths = log_uniform(rng, 14, 130) * rng.lognormal(0, 0.7, count)
     heights = rng.lognormal(0, 0.7, count) * (widths / widths.max()) ** 0.3
-    return Bands(rng.uniform(150, 1750, count), widths, heights / heights.max())
+    made = Bands(rng.uniform(150, 1750, count), widths, heights / heights.max())
+    if rng.random() < 0.25:  # the D and G bands of amorphous carbon
+        carbon = Bands(rng.normal([1350, 1580], [25, 15]), rng.uniform([100, 60], [220, 130]), rng.uniform([0.2, 1], 1))
+        made = made.scaled(log_uniform(rng, 0.15, 1)) + carbon
+    return made

@@ -20,7 +20,7 @@ use std::sync::atomic::{AtomicU8, Ordering};
 
 use pulp::WithSimd;
 
-pub use elementwise::{map, sum};
+pub use elementwise::{map, sum, total};
 pub use linear::{axpy, dot, dots};
 pub use real::Real;
 

@@ -1,168 +1,38 @@
 //! `sersplat._core.unmix`.
 
+mod arrays;
+mod grid;
+
 use std::collections::HashMap;
 use std::ops::Range;
 
-use numpy::{
-    Element, IntoPyArray, PyArray1, PyArray2, PyReadonlyArray1, PyReadonlyArray2,
-    PyUntypedArrayMethods,
-};
+use numpy::{IntoPyArray, PyReadonlyArray1, PyReadonlyArray2};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 use sersplat_kernels::unmix::{
-    self, Answer, Batch, Cover, Judge, Judged, LEVELS, Rows, Variation, features,
+    self, Answer, Batch, Cover, Judge, Judged, Rows, Tuning, Variation, features,
 };
 
-use crate::boundary::{borrow, compute, zeros};
+use crate::boundary::{borrow, compute};
+use arrays::{Column, Gap, Intensities, column, with_batch};
+use grid::Grid;
 
-type Table<'py, T> = Bound<'py, PyArray2<T>>;
-type Column<'py, T> = Bound<'py, PyArray1<T>>;
-/// A row, and the first and past the last grid point of a stretch that it lacks.
-type Gap = (usize, usize, usize);
-
-#[derive(FromPyObject)]
-enum Intensities<'py> {
-    Double(PyReadonlyArray2<'py, f64>),
-    Single(PyReadonlyArray2<'py, f32>),
-}
-
-/// Evaluates `body` without the GIL, with `batch` in the type that the rows have.
-macro_rules! with_batch {
-    ($rows:expr, $shifts:expr, $start:expr, |$batch:ident| $body:expr) => {{
-        let (py, shifts, start) = ($shifts.py(), borrow(&$shifts)?, $start);
-        match &$rows {
-            Intensities::Double(rows) => {
-                let $batch = Batch {
-                    rows: borrow(rows)?,
-                    shifts,
-                    start,
-                };
-                compute(py, || $body)?
-            }
-            Intensities::Single(rows) => {
-                let $batch = Batch {
-                    rows: borrow(rows)?,
-                    shifts,
-                    start,
-                };
-                compute(py, || $body)?
-            }
-        }
-    }};
-}
-
-impl Intensities<'_> {
-    fn count(&self) -> usize {
-        match self {
-            Self::Double(rows) => rows.shape()[0],
-            Self::Single(rows) => rows.shape()[0],
-        }
-    }
-}
-
-fn column<'py, T: Element>(py: Python<'py>, values: impl IntoIterator<Item = T>) -> Column<'py, T> {
-    PyArray1::from_iter(py, values)
-}
-
-/// The even grid on which spectra are compared, and its pyramid.
+/// The network that judges a fit, from the weights of `LAYERS`, and the priors in `TUNING` that it changes.
 #[pyclass(frozen)]
-struct Grid {
-    pyramid: unmix::Pyramid,
-    start: f64,
-}
-
-#[derive(IntoPyObject)]
-struct Resampled<'py> {
-    profiles: Table<'py, f32>,
-    offsets: Column<'py, f64>,
-    scales: Column<'py, f64>,
-    starts: Column<'py, usize>,
-    ends: Column<'py, usize>,
-    gaps: Vec<Gap>,
-}
-
-#[pymethods]
-impl Grid {
-    #[new]
-    fn new(start: f64, points: u16) -> Self {
-        Self {
-            pyramid: unmix::Pyramid::new(usize::from(points.clamp(32, 60_000))),
-            start,
-        }
-    }
-
-    #[getter]
-    fn points(&self) -> usize {
-        self.pyramid.points
-    }
-
-    #[getter]
-    fn levels(&self) -> [(usize, usize); LEVELS] {
-        self.pyramid
-            .levels
-            .clone()
-            .map(|level| (level.start, level.end))
-    }
-
-    #[getter]
-    fn places(&self) -> Vec<f32> {
-        self.pyramid.places.clone()
-    }
-
-    fn resample<'py>(
-        &self,
-        rows: Intensities<'py>,
-        shifts: PyReadonlyArray1<'py, f64>,
-    ) -> PyResult<Resampled<'py>> {
-        let py = shifts.py();
-        let mut profiles = zeros::<f32, _>(py, (rows.count(), self.pyramid.points))?;
-        let out = profiles.as_slice_mut()?;
-        let each = with_batch!(rows, shifts, self.start, |batch| unmix::resample(
-            &self.pyramid,
-            batch,
-            out
-        ));
-        let gaps = each
-            .iter()
-            .enumerate()
-            .flat_map(|(row, one)| one.2.gaps.iter().map(move |gap| (row, gap.start, gap.end)));
-        Ok(Resampled {
-            profiles: Bound::clone(&profiles),
-            offsets: column(py, each.iter().map(|one| one.0)),
-            scales: column(py, each.iter().map(|one| one.1)),
-            starts: column(py, each.iter().map(|one| one.2.span.start)),
-            ends: column(py, each.iter().map(|one| one.2.span.end)),
-            gaps: gaps.collect(),
-        })
-    }
-
-    fn forward<'py>(&self, rows: PyReadonlyArray2<'py, f32>) -> PyResult<Table<'py, f32>> {
-        let (pyramid, mut work) = (&self.pyramid, Vec::new());
-        let (from, to) = (pyramid.points, pyramid.length);
-        let mut out = zeros::<f32, _>(rows.py(), (rows.shape()[0], to))?;
-        let pairs = borrow(&rows)?
-            .chunks_exact(from)
-            .zip(out.as_slice_mut()?.chunks_exact_mut(to));
-        compute(rows.py(), || {
-            for (row, out) in pairs {
-                pyramid.forward(row, out, &mut work);
-            }
-            Ok(())
-        })?;
-        Ok(Bound::clone(&out))
-    }
-}
-
-/// The network that judges a fit, from the weights of `LAYERS`.
-#[pyclass(frozen)]
-struct Scorer(unmix::Scorer);
+struct Scorer(unmix::Scorer, Tuning);
 
 #[pymethods]
 impl Scorer {
     #[new]
-    fn new(layers: Vec<PyReadonlyArray2<f32>>) -> PyResult<Self> {
+    #[pyo3(signature = (layers, changes = HashMap::new()))]
+    fn new(layers: Vec<PyReadonlyArray2<f32>>, changes: HashMap<String, f32>) -> PyResult<Self> {
         let weights = layers.iter().map(borrow).collect::<PyResult<Vec<_>>>()?;
-        Python::attach(|py| compute(py, || unmix::Scorer::new(&weights).map(Self)))
+        let scorer = Python::attach(|py| compute(py, || unmix::Scorer::new(&weights)))?;
+        let mut tuning = Tuning::default();
+        for (name, value) in tuning.each() {
+            *value = *changes.get(name).unwrap_or(value);
+        }
+        Ok(Self(scorer, tuning))
     }
 }
 
@@ -190,12 +60,14 @@ type Replicates<'py> = (
 #[pymethods]
 impl References {
     #[new]
+    #[allow(clippy::too_many_arguments)]
     fn new<'py>(
         grid: &Grid,
         profiles: PyReadonlyArray2<'py, f32>,
         spans: Vec<(usize, usize)>,
         gaps: Vec<Gap>,
         noise: PyReadonlyArray2<'py, f32>,
+        sizes: Vec<f64>,
         groups: Vec<usize>,
         variation: HashMap<usize, Replicates<'py>>,
     ) -> PyResult<Self> {
@@ -227,11 +99,12 @@ impl References {
             profiles: borrow(&profiles)?.to_vec(),
             covers,
             noise: borrow(&noise)?.as_chunks().0.to_vec(),
+            sizes,
             groups,
             variation: variation.into_iter().map(own).collect::<PyResult<_>>()?,
         };
         let inner = compute(profiles.py(), || {
-            unmix::References::new(grid.pyramid.clone(), rows)
+            unmix::References::new(&grid.pyramid, rows)
         })?;
         Ok(Self {
             inner,
@@ -257,6 +130,7 @@ impl References {
         let py = shifts.py();
         let judge = Judge {
             scorer: &scorer.0,
+            tuning: scorer.1,
             caution: options.caution,
             unknown: options.unknown,
         };
@@ -349,7 +223,7 @@ impl References {
         let table = PyDict::new(py);
         let counts = all
             .iter()
-            .map(|one| one.as_ref().map_or(-1, |one| one.rows.len() as i64));
+            .map(|one| one.as_ref().map_or(-1, |one| one.places.len() as i64));
         table.set_item(
             "widths",
             [
@@ -360,7 +234,8 @@ impl References {
             ],
         )?;
         table.set_item("counts", column(py, counts))?;
-        table.set_item("rows", column(py, found().flat_map(|one| one.rows.clone())))?;
+        let rows = found().flat_map(|one| one.places.iter().map(|&at| one.shortlist[at].row));
+        table.set_item("rows", column(py, rows))?;
         let flat = |pick: fn(&features::Features) -> &[f32]| {
             found()
                 .flat_map(pick)
@@ -400,6 +275,9 @@ impl References {
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("STEP", unmix::STEP)?;
     module.add("LAYERS", unmix::LAYERS)?;
+    let mut tuning = Tuning::default();
+    let priors: HashMap<_, _> = tuning.each().map(|(name, value)| (name, *value)).collect();
+    module.add("TUNING", priors)?;
     module.add_class::<Scorer>()?;
     module.add_class::<Grid>()?;
     module.add_class::<References>()

@@ -4,13 +4,14 @@ from typing import Any, final
 import numpy as np
 from numpy.typing import NDArray
 
-__all__ = ["LAYERS", "STEP", "Grid", "References", "Scorer"]
+__all__ = ["LAYERS", "STEP", "TUNING", "Grid", "References", "Scorer"]
 
 _Rows = NDArray[np.floating[Any]]
 _Doubles = NDArray[np.float64]
 _Singles = NDArray[np.float32]
 
 STEP: float
+TUNING: dict[str, float]
 LAYERS: list[tuple[str, int, int]]
 
 @final
@@ -27,7 +28,7 @@ class Grid:
 
 @final
 class Scorer:
-    def __new__(cls, layers: Sequence[_Singles]) -> Scorer: ...
+    def __new__(cls, layers: Sequence[_Singles], changes: Mapping[str, float] = ...) -> Scorer: ...
 
 @final
 class References:
@@ -38,6 +39,7 @@ class References:
         spans: Sequence[tuple[int, ...]],
         gaps: Sequence[tuple[int, ...]],
         noise: _Singles,
+        sizes: Sequence[float],
         groups: Sequence[int],
         variation: Mapping[int, tuple[int, _Singles, _Singles]],
     ) -> References: ...

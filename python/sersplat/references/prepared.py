@@ -59,6 +59,7 @@ class Prepared:
             [*map(tuple, self.spans.tolist())],
             [*map(tuple, self.gaps.tolist())],
             noise,
+            self.sizes.tolist(),
             groups.tolist(),
             variation,
         )

@@ -4,9 +4,10 @@ use std::ops::Range;
 
 use super::features::Features;
 use super::fit::{Fit, MOST_FITTED, Owner};
+use super::grid::STEP;
 use super::pyramid::LEVELS;
 use super::references::References;
-use super::tuning::LARGE_UNEXPLAINED;
+use super::tuning::{LARGE_UNEXPLAINED, MIMICKED};
 use crate::simd::{self, map};
 
 /// A call that has a rival is never surer.
@@ -61,27 +62,25 @@ pub struct Parts {
 impl Answer {
     /// The probabilities of the shortlist, before a set is known.
     pub fn judged(features: &Features, probabilities: &[f32]) -> Self {
-        let rows = features
-            .rows
+        let listed = &features.shortlist;
+        let rows = listed
             .iter()
             .zip(probabilities)
-            .zip(&features.cosines);
-        let rows = rows.map(|((&row, &probability), &cosine)| Judged {
-            row,
-            cosine,
-            probability,
-            fitted: false,
-            weight: 0.0,
-            error: 0.0,
-            size: 0.0,
-        });
-        let rivals = features.rivals.iter().enumerate();
-        let rivals = rivals.filter_map(|(place, rival)| {
-            let (rival, twins) = (*rival)?;
+            .map(|(one, &probability)| Judged {
+                row: one.row,
+                cosine: one.cosine,
+                probability,
+                fitted: false,
+                weight: 0.0,
+                error: 0.0,
+                size: 0.0,
+            });
+        let rivals = listed.iter().enumerate().filter_map(|(place, one)| {
+            let (rival, twins) = one.rival?;
             let pair = [place, rival];
             let [one, other] = pair.map(|place| probabilities[place]);
             ((twins || one.min(other) > 0.05) && one.max(other) < 0.95 && one + other > 0.5)
-                .then(|| (features.rows[pair[0]], features.rows[pair[1]]))
+                .then(|| (listed[place].row, listed[rival].row))
         });
         let (mut rows, rivals): (Vec<_>, Vec<_>) = (rows.collect(), rivals.collect());
         for one in &mut rows {
@@ -106,7 +105,7 @@ impl Answer {
     ) {
         let judged = std::mem::take(&mut self.rows);
         let mut explained = 0.0;
-        let mut own = vec![0.0; library.pyramid.length];
+        let (mut own, mut rows) = (vec![0.0; library.pyramid.length], Vec::new());
         for (place, candidate) in fit.shortlist.iter().enumerate() {
             let (weight, variance) = fit.system.estimate(fit.column(place));
             let before = judged.iter().find(|one| one.row == candidate.row);
@@ -121,24 +120,47 @@ impl Answer {
             });
             if called.contains(&library.rows.groups[candidate.row]) {
                 explained += candidate.weight;
+                rows.extend((candidate.weight > 0.0).then_some(candidate.row));
             } else if candidate.weight > 0.0 {
                 // It stays in the fit, where it stands for something like it, but it explains nothing.
                 simd::axpy(candidate.weight, &candidate.shape, &mut own);
             }
         }
+        simd::axpy(fit.shared().max(0.0), &library.shared, &mut own);
         map(&mut fit.residual, [&own, &fit.gain], |left, [own, gain]| {
             left + own * gain
         });
-        self.unexplained = fit.above_noise(library);
         self.background = fit.blanks.iter().map(|blank| blank.weight).sum();
+        let (held, left) = (
+            explained + self.background.max(0.0),
+            fit.above_noise(library),
+        );
+        for one in &mut self.rows {
+            let mimicked = MIMICKED / (1.0 + (one.weight / left.max(1e-6)).powi(4));
+            one.probability = one.probability.min(1.0 - mimicked);
+        }
+        self.unexplained = left;
+        if fit.refit_bands(library, &rows) {
+            // What the changed bands take up is the called substances', whose weights do not show it.
+            let rest = fit.above_noise(library).min(left);
+            self.unexplained = rest * held / (held + left - rest);
+        }
         self.blank = fit.blanks.first().map_or(0.0, |one| one.weight / one.size);
-        let whole = explained + self.background.max(0.0) + self.unexplained;
+        let whole = held + self.unexplained;
         self.unknown = foreign || self.unexplained > LARGE_UNEXPLAINED * whole;
         if self.unknown {
             fit.leftover_pattern(library);
             let peaks = fit.leftover.peaks();
             let high = peaks.iter().filter(|peak| peak.1 > 0.6 * peaks[0].1);
-            self.leftovers = high.take(6).map(|peak| usize::from(peak.0)).collect();
+            // A shift that led to no call says nothing of the axis.
+            let undone = if explained > 0.0 {
+                0.0
+            } else {
+                fit.sample.drift.shift / STEP as f32
+            };
+            let place =
+                |point: u16| ((f32::from(point) + undone).round() as usize).min(library.end - 1);
+            self.leftovers = high.take(6).map(|peak| place(peak.0)).collect();
         }
         let members = fit.members().count();
         self.crowded = members >= MOST_FITTED || (self.unknown && 2 * members > MOST_FITTED);
@@ -154,7 +176,7 @@ impl Answer {
         self.shift = aligned * fit.sample.drift.shift;
         let (broadening, area) = fit.broadening(library);
         self.broadening = aligned * broadening;
-        self.norm *= f64::from(area);
+        self.norm *= f64::from(if explained > 0.0 { area } else { 1.0 });
     }
 }
 

@@ -1,5 +1,7 @@
 //! A reference as one sample sees it: over the sample's range, in the pyramid, with a norm of 1.
 
+use std::ops::Range;
+
 use super::grid::{STEP, extend};
 use super::pyramid::{LEVELS, Pyramid};
 use super::references::References;
@@ -16,6 +18,8 @@ pub struct Candidate {
     pub weight: f32,
     /// The shape's derivative by cm⁻¹; empty until it is needed.
     slope: Vec<f32>,
+    /// The span that all this was worked out for; empty if that sample had gaps.
+    span: Range<usize>,
 }
 
 #[derive(Debug, Default)]
@@ -35,8 +39,22 @@ impl Candidate {
         sample: &Sample,
         work: &mut Work,
     ) -> bool {
+        self.weight = 0.0;
+        // The samples of a run mostly have one range.
+        if self.row != row || self.span != sample.span || sample.has_gaps {
+            self.work_out(library, row, sample, work);
+        }
+        self.size > 1e-3
+    }
+
+    fn work_out(&mut self, library: &References, row: usize, sample: &Sample, work: &mut Work) {
         let pyramid = &library.pyramid;
-        (self.row, self.weight) = (row, 0.0);
+        self.row = row;
+        self.span = if sample.has_gaps {
+            0..0
+        } else {
+            sample.span.clone()
+        };
         self.slope.clear();
         work.cut(library, row, sample);
         transform(
@@ -52,7 +70,6 @@ impl Candidate {
         self.size = simd::dot(bands, bands).sqrt();
         let scale = self.size.max(1e-9).recip();
         map(&mut self.shape, [], |value, []| value * scale);
-        self.size > 1e-3
     }
 
     /// Wiener's filter: noise in a reference would pull its weight down, and push its neighbours' up.

@@ -4,7 +4,7 @@ mod candidate;
 mod sample;
 
 use super::fit::Fit;
-use super::pattern::{Hit, SHIFTS, compressed};
+use super::pattern::{Hit, SHIFTS, compressed, cosine_at};
 use super::posterior;
 use super::pyramid::CELL;
 use super::references::References;
@@ -12,27 +12,40 @@ use super::system::System;
 use crate::simd::{self, map};
 
 pub const OF_SAMPLE: usize = 25;
-pub const OF_CANDIDATE: usize = 33;
+pub const OF_CANDIDATE: usize = 40;
 /// So many of a candidate's highest bands are looked at, and of the residual's.
 pub const BANDS: usize = 12;
-pub const OF_BAND: usize = 9;
+pub const OF_BAND: usize = 10;
 pub const LEFTOVERS: usize = 6;
 pub const OF_LEFTOVER: usize = 6;
 
-/// One after another for each candidate. A band whose first number is 0 is not there.
+/// A row that is not fitted, and whose posterior log odds are lower, is not worth describing.
+const HOPELESS: f32 = -4.0;
+
+/// One row of the shortlist.
+#[derive(Debug, Clone, Copy)]
+pub struct Listed {
+    pub row: usize,
+    /// The posterior log odds that its signal is more than noise.
+    pub odds: f32,
+    /// Its pattern against the sample's, at the fitted shift.
+    pub cosine: f32,
+    /// The place on the shortlist of the one that could stand in for it, and whether the two are
+    /// alike whatever the sample.
+    pub rival: Option<(usize, bool)>,
+}
+
+/// A band whose first number is 0 is not there.
 #[derive(Debug, Default, Clone)]
 pub struct Features {
     pub sample: [f32; OF_SAMPLE],
     pub leftovers: [[f32; OF_LEFTOVER]; LEFTOVERS],
-    pub rows: Vec<usize>,
+    pub shortlist: Vec<Listed>,
+    /// The places on the shortlist of the candidates.
+    pub places: Vec<usize>,
     /// Each starts with its weight in the fit, and ends with its posterior log odds.
     pub candidates: Vec<[f32; OF_CANDIDATE]>,
-    /// Each candidate's pattern against the sample's, at the fitted shift.
-    pub cosines: Vec<f32>,
     pub bands: Vec<[[f32; OF_BAND]; BANDS]>,
-    /// For each candidate, the place on the shortlist of the one that could stand in for it, and
-    /// whether the two are alike whatever the sample.
-    pub rivals: Vec<Option<(usize, bool)>>,
 }
 
 /// Sums over the cells of the axis.
@@ -46,7 +59,6 @@ pub struct Work {
     knees: Vec<f32>,
     cells: [Vec<f32>; 6],
     common: f32,
-    odds: Vec<f32>,
     part: System,
 }
 
@@ -146,16 +158,23 @@ impl Features {
         );
         self.describe_sample(library, fit, hits, work);
         self.describe_leftovers(library, fit, work);
-        work.odds = posterior::log_odds(fit, library.forms(), &mut work.part);
-        self.rows.clear();
+        let odds = posterior::log_odds(library, fit, &mut work.part);
+        self.shortlist.clear();
+        self.places.clear();
         self.candidates.clear();
-        self.cosines.clear();
         self.bands.clear();
-        self.rivals.clear();
-        for place in 0..fit.shortlist.len() {
-            let row = fit.shortlist[place].row;
-            self.describe_candidate(library, fit, place, hits, &cosines(row), work);
-            self.rows.push(row);
+        for (place, (candidate, odds)) in fit.shortlist.iter().zip(odds).enumerate() {
+            let cosines = cosines(candidate.row);
+            self.shortlist.push(Listed {
+                row: candidate.row,
+                odds,
+                cosine: cosine_at(&cosines, fit.sample.drift.shift),
+                rival: None,
+            });
+            if candidate.weight > 0.0 || odds > HOPELESS {
+                self.places.push(place);
+                self.describe_candidate(library, fit, place, hits, &cosines, work);
+            }
         }
     }
 }

@@ -1,5 +1,6 @@
 //! The reweighted, stepwise fit of a shortlist of references to one sample.
 
+mod figures;
 mod nuisance;
 mod selection;
 
@@ -7,14 +8,13 @@ pub use nuisance::Owner;
 use nuisance::{Nuisance, WAVES};
 
 use super::candidate::{self, Candidate};
-use super::pattern::{Pattern, compressed, shift_prior};
-use super::pyramid::BLOCK_LEVEL;
+use super::pattern::Pattern;
 use super::references::References;
 use super::sample::{Measured, Sample};
 use super::system::System;
-use super::tuning as tuned;
-use super::variance::{Variance, total, typical_power};
-use crate::simd::{self, map};
+use super::tuning::{self as tuned, Tuning};
+use super::variance::Variance;
+use crate::simd::{self, map, total};
 
 /// A library of up to so many rows is judged whole. Of a larger one, so many join in each round.
 pub const WHOLE: usize = 12;
@@ -22,10 +22,13 @@ pub const NEWCOMERS: usize = 6;
 /// A mixture of more substances is flagged.
 pub const MOST_FITTED: usize = 64;
 /// A fit takes at least the first number of rounds, and goes on to the second while it still moves.
-const ROUNDS: [usize; 2] = [3, 6];
+const ROUNDS: [usize; 2] = [2, 6];
+/// A newcomer with less than this part of the strongest weight changes too little for another round.
+const MINOR: f32 = 0.15;
 
 #[derive(Debug, Default)]
 pub struct Fit {
+    pub tuning: Tuning,
     pub sample: Sample,
     pub shortlist: Vec<Candidate>,
     pub blanks: Vec<Candidate>,
@@ -75,9 +78,12 @@ impl Fit {
             self.solve(library);
             self.select(library, &[]);
             self.take_solution(library);
+            let strongest = self
+                .members()
+                .fold(0.0, |most, member| member.weight.max(most));
             let grown = self
                 .members()
-                .filter(|member| !before.contains(&member.row))
+                .filter(|member| member.weight > MINOR * strongest && !before.contains(&member.row))
                 .count();
             let most = ROUNDS[1] + if grown > 1 { MOST_FITTED / 4 } else { 0 };
             if round >= most || (round >= ROUNDS[0] && grown == 0 && !moved) {
@@ -86,23 +92,6 @@ impl Fit {
         }
         // Sums that overflow leave NaN, which must not pass for an answer.
         self.system.misfit().is_finite()
-    }
-
-    /// The cosine of the sample and its fit with their heights compressed, less for the shift that it took.
-    pub fn agreement(&mut self, library: &References) -> f32 {
-        let bands = library.pyramid.bands();
-        let [seen, fitted, _] = self.scratch.each_mut().map(|each| &mut each[bands.clone()]);
-        let (values, residual) = (
-            &self.sample.coefficients[bands.clone()],
-            &self.residual[bands],
-        );
-        let knee = (4.0 * self.variance.levels[1] + 1e-4).sqrt().recip();
-        map(seen, [values], |_, [value]| compressed(value * knee));
-        map(fitted, [values, residual], |_, [value, residual]| {
-            compressed((value - residual) * knee)
-        });
-        let norms = (simd::dot(seen, seen) * simd::dot(fitted, fitted) + 1e-12).sqrt();
-        simd::dot(seen, fitted) / norms * shift_prior(self.sample.drift.shift)
     }
 
     pub fn members(&self) -> impl Iterator<Item = &Candidate> {
@@ -166,12 +155,13 @@ impl Fit {
             ..
         } = &self.sample;
         self.variance
-            .start(pyramid, coefficients, trust, 1.5 * tuned::USUAL_MISFIT);
+            .start(pyramid, &self.sample, 1.5 * tuned::USUAL_MISFIT);
         map(&mut self.scratch[0], [coefficients], |_, [value]| {
             value * value
         });
         pyramid.smooth(&self.scratch[0], &mut self.variance.power);
-        self.variance.weigh(pyramid, &self.residual, trust);
+        self.variance
+            .weigh(pyramid, &self.residual, trust, &self.tuning);
         self.begin_system();
         self.add_blanks(library, false);
         self.close_system(library);
@@ -201,14 +191,14 @@ impl Fit {
         map(
             plain,
             [&self.signal, &self.background],
-            |_, [signal, blank]| signal * signal + (tuned::BLANK_MISFIT * blank).powi(2),
+            |_, [signal, blank]| signal * signal + (self.tuning.blank_misfit * blank).powi(2),
         );
         // The looser the match, the more the sample's own bands set the variance.
-        let loose = (self.variance.misfit() / tuned::LOOSE_MISFIT)
+        let loose = (self.variance.misfit() / self.tuning.loose_misfit)
             .powi(2)
             .min(1.0);
         for level in &pyramid.levels {
-            let mean = loose * tuned::STRAY_POWER * total(&plain[level.clone()])
+            let mean = loose * self.tuning.stray_power * total(&plain[level.clone()])
                 / total(&self.sample.trust[level.clone()]).max(1.0);
             map(
                 &mut plain[level.clone()],
@@ -222,22 +212,7 @@ impl Fit {
                 .update(pyramid, &self.residual, &self.sample.trust);
         }
         self.variance
-            .weigh(pyramid, &self.residual, &self.sample.trust);
-    }
-
-    /// The residual on the grid, in standard errors at the scale of bands.
-    pub fn leftover_pattern(&mut self, library: &References) {
-        let (pyramid, [weighted, bands, coarse]) = (&library.pyramid, &mut self.scratch);
-        let (noise, variance) = (self.variance.levels[2], &self.variance);
-        map(
-            weighted,
-            [&self.residual, &variance.precision],
-            |_, [residual, precision]| residual * (precision * noise).sqrt().min(1.0),
-        );
-        pyramid.inverse(weighted, BLOCK_LEVEL, bands, coarse);
-        self.leftover
-            .of_bands(&bands[..pyramid.points], &self.sample.span);
-        coarse.resize(pyramid.length, 0.0);
+            .weigh(pyramid, &self.residual, &self.sample.trust, &self.tuning);
     }
 
     fn begin_system(&mut self) {
@@ -267,12 +242,13 @@ impl Fit {
         self.begin_system();
         self.add_instrument(library, loose);
         self.add_blanks(library, true);
+        self.add_shared(library);
         self.add_own_nuisance(library, loose);
         self.close_system(library);
     }
 
     fn close_system(&mut self, library: &References) {
-        let (length, [gained, heights, _]) = (library.pyramid.length, &mut self.scratch);
+        let (length, [gained, _, _]) = (library.pyramid.length, &mut self.scratch);
         for candidate in &self.shortlist {
             map(
                 self.system.next(length),
@@ -285,11 +261,7 @@ impl Fit {
             [&self.sample.coefficients, &self.roots],
             |_, [value, root]| value * root,
         );
-        let misfit = self.variance.misfit() * tuned::TOGETHER;
-        map(heights, [&self.signal, &self.roots], |_, [signal, root]| {
-            signal * root * misfit
-        });
-        self.system.close(&library.pyramid, heights);
+        self.system.close(length);
         for (column, nuisance) in self.nuisance.iter().enumerate() {
             self.system.fit_with_prior(column, f64::from(nuisance.mean));
         }
@@ -331,68 +303,6 @@ impl Fit {
         for (column, blank) in (self.first_blank..).zip(&mut self.blanks) {
             blank.weight = self.system.estimate(column).0 as f32 * self.nuisance[column].scale;
         }
-    }
-
-    /// The norm of the residual's bands, less the noise and its scatter, where every fitted reference was measured.
-    pub fn above_noise(&self, library: &References) -> f32 {
-        let (pyramid, variance, trust) = (&library.pyramid, &self.variance, &self.sample.trust);
-        let count = total(&trust[pyramid.bands()]).max(1.0);
-        let scatter = 1.0 + 3.0 * (2.0 * tuned::REDUNDANCY / count).sqrt();
-        // Not the fit's own noise, which foreign bands raise. Noise does not grow from one level to the next.
-        let (mut noise, mut excess) = (f32::MAX, 0.0);
-        let typical = typical_power(pyramid, &self.residual, trust);
-        for (level, typical) in pyramid.levels.iter().zip(typical).take(BLOCK_LEVEL).skip(1) {
-            noise = noise.min(scatter * typical);
-            let inputs = [
-                &self.residual,
-                &variance.noise,
-                &variance.power,
-                &variance.spread,
-                trust,
-            ];
-            excess += simd::sum(
-                inputs.map(|values| &values[level.clone()]),
-                |[left, own, power, spread, trust]| {
-                    if spread < 100.0 * (own + power) {
-                        trust * (left * left - noise)
-                    } else {
-                        0.0
-                    }
-                },
-            );
-        }
-        excess.max(0.0).sqrt()
-    }
-
-    /// The full width in cm⁻¹ of the Gaussian that takes the references' bands to the sample's, below 0 if
-    /// those are sharper; and the factor on the weights that makes them follow the bands' areas.
-    pub fn broadening(&mut self, library: &References) -> (f32, f32) {
-        let (pyramid, [plain, seen, _]) = (&library.pyramid, &mut self.scratch);
-        plain.fill(0.0);
-        for member in self.shortlist.iter().filter(|one| one.weight > 0.0) {
-            simd::axpy(member.weight, &member.shape, plain);
-        }
-        map(
-            seen,
-            [&self.sample.coefficients, &self.background],
-            |_, [value, blank]| value - blank,
-        );
-        // A level's log gain, and its variance.
-        let gain = |level: usize| {
-            let [plain, seen] =
-                [&plain, &seen].map(|values| &values[pyramid.levels[level].clone()]);
-            let (power, product) = (simd::dot(plain, plain) + 1e-12, simd::dot(plain, seen));
-            let noise = tuned::REDUNDANCY * self.variance.levels[level];
-            ((product / power).max(0.01).ln(), noise / power)
-        };
-        let (fine, coarse) = (gain(1), gain(3));
-        let lost = coarse.0 - fine.0;
-        let seen = lost * lost > 9.0 * (fine.1 + coarse.1) + tuned::USUAL_MISFIT.powi(2) / 4.0;
-        let lost = lost * f32::from(seen);
-        // Bands also change width a little with concentration, and then area is no better a measure than height.
-        let trust = lost.powi(4) / (lost.powi(4) + tuned::LARGE_BROADENING.powi(4));
-        let width = tuned::BROADENING * lost.abs().sqrt().copysign(lost);
-        (width, (trust * coarse.0).exp())
     }
 }
 

@@ -22,6 +22,7 @@ pub use pattern::Hit;
 pub use pyramid::{LEVELS, Pyramid};
 pub use references::{References, Rows, Variation};
 pub use scorer::{LAYERS, Scorer};
+pub use tuning::Tuning;
 
 use crate::error::Result;
 use crate::simd::Real;
@@ -34,6 +35,7 @@ use worker::{Job, Worker};
 #[derive(Debug, Clone, Copy)]
 pub struct Judge<'a> {
     pub scorer: &'a Scorer,
+    pub tuning: Tuning,
     pub caution: f32,
     pub unknown: f32,
 }

@@ -2,6 +2,7 @@
 //!
 //! Positions carry over between instruments and substrates far better than heights do.
 
+use std::cmp::Reverse;
 use std::ops::Range;
 
 use super::grid::{STEP, extend};
@@ -39,7 +40,7 @@ pub struct Pattern {
     pub span: Range<usize>,
     /// The running sum of the squares of `values`.
     power: Vec<f32>,
-    scratch: [Vec<f32>; 2],
+    scratch: [Vec<f32>; 3],
 }
 
 impl Pattern {
@@ -49,7 +50,7 @@ impl Pattern {
 
     /// Of a spectrum on the grid.
     pub fn of_profile(&mut self, profile: &[f32], span: &Range<usize>) {
-        let ([padded, mean], count) = (&mut self.scratch, span.len());
+        let ([padded, mean, sums], count) = (&mut self.scratch, span.len());
         padded.resize(count + 2 * WINDOW, 0.0);
         mean.resize(count + WINDOW, 0.0);
         self.values.clear();
@@ -57,10 +58,9 @@ impl Pattern {
         if count > 0 {
             padded[WINDOW - 1..][..count].copy_from_slice(&profile[span.clone()]);
             extend(padded, &(WINDOW - 1..WINDOW - 1 + count));
-            let average = |_, y: [f32; WINDOW]| y.iter().sum::<f32>() / WINDOW as f32;
-            map(mean, std::array::from_fn(|tap| &padded[tap..]), average);
+            running_mean(padded, mean, sums);
             let bands = &mut self.values[MARGIN..][span.clone()];
-            map(bands, std::array::from_fn(|tap| &mean[tap..]), average);
+            running_mean(mean, bands, sums);
             map(bands, [&profile[span.clone()]], |baseline, [value]| {
                 value - baseline
             });
@@ -145,14 +145,34 @@ impl Pattern {
 
     /// The highest peaks as (grid point, height), highest first, filled up with zeros.
     pub fn peaks(&self) -> [(u16, f32); PEAKS] {
-        let tops = self.values[MARGIN - 1..]
-            .windows(3)
-            .zip(0..)
-            .filter(|(y, _)| y[1] > 0.0 && y[1] > y[0] && y[1] >= y[2]);
-        let mut tops: Vec<_> = tops.map(|(y, place)| (place, y[1])).collect();
-        tops.sort_by(|a, b| b.1.total_cmp(&a.1));
-        std::array::from_fn(|rank| tops.get(rank).copied().unwrap_or_default())
+        // Positive floats order as their bits do, and integers are gathered and sorted without branches.
+        let (mut tops, mut count) = (vec![0_u64; self.span.len() / 2 + 2], 0);
+        let windows = self.values[MARGIN + self.span.start - 1..].windows(3);
+        for (y, place) in windows.zip(self.span.clone()) {
+            tops[count] = u64::from(y[1].to_bits()) << 16 | u64::from(!(place as u16));
+            count += usize::from((y[1] > 0.0) & (y[1] > y[0]) & (y[1] >= y[2]));
+        }
+        tops.truncate(count);
+        if count > PEAKS {
+            tops.select_nth_unstable_by_key(PEAKS, |&top| Reverse(top));
+            tops.truncate(PEAKS);
+        }
+        tops.sort_unstable_by_key(|&top| Reverse(top));
+        let unpacked = |&top: &u64| (!(top as u16), f32::from_bits((top >> 16) as u32));
+        std::array::from_fn(|rank| tops.get(rank).map(unpacked).unwrap_or_default())
     }
+}
+
+/// Of `WINDOW` points: three sums of four, and one more.
+fn running_mean(y: &[f32], out: &mut [f32], fours: &mut Vec<f32>) {
+    fours.resize(out.len() + 8, 0.0);
+    map(fours, [y, &y[1..], &y[2..], &y[3..]], |_, [a, b, c, d]| {
+        a + b + c + d
+    });
+    let terms = [fours, &fours[4..], &fours[8..], &y[WINDOW - 1..]];
+    map(out, terms, |_, [a, b, c, d]| {
+        (a + b + c + d) / WINDOW as f32
+    });
 }
 
 /// Linear below 1, and the square root above.

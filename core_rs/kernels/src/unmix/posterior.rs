@@ -2,9 +2,11 @@
 
 use std::f64::consts::PI;
 
+use super::candidate::Candidate;
 use super::fit::Fit;
+use super::references::References;
 use super::system::System;
-use super::tuning::{FIRST, SUBSTANCES, TRACE, TRACE_ODDS, USUAL_SHARE};
+use super::tuning::{BRIGHTNESS, FIRST, SUBSTANCES, TRACE, TRACE_ODDS, USUAL_SHARE};
 
 /// Every set of so many doubtful candidates is weighed. The others are judged one by one.
 const DOUBTFUL: usize = 4;
@@ -13,13 +15,31 @@ const SURE: f64 = 8.0;
 /// What a larger library adds by chance is left to the scorer.
 const MOST_COUNTED: usize = 12;
 
-/// Log odds for each place on the shortlist, in a library of so many substances.
-pub fn log_odds(fit: &Fit, substances: usize, part: &mut System) -> Vec<f32> {
+/// Log odds for each place on the shortlist.
+pub fn log_odds(library: &References, fit: &Fit, part: &mut System) -> Vec<f32> {
     let (system, members) = (&fit.system, fit.members().count());
     // A Poisson number of substances: the odds of one more beside `held`.
     let prior = |held: usize| {
-        let left = substances.min(MOST_COUNTED).saturating_sub(held).max(1);
+        let left = library
+            .forms()
+            .min(MOST_COUNTED)
+            .saturating_sub(held)
+            .max(1);
         (if held == 0 { FIRST } else { SUBSTANCES } / left as f64).ln()
+    };
+    // A trace is a small amount, so that of a weak scatterer is a smaller part of the signal.
+    let size = |one: &Candidate| library.rows.sizes[one.row] * f64::from(one.size);
+    let (signal, amount) = fit.members().fold((1e-300, 1e-300), |sums, one| {
+        let weight = f64::from(one.weight);
+        (sums.0 + weight, sums.1 + weight / size(one))
+    });
+    let trace = |place: usize| match members {
+        0 => TRACE,
+        _ => {
+            TRACE
+                * (size(&fit.shortlist[place]) * amount / signal)
+                    .clamp(BRIGHTNESS[0], BRIGHTNESS[1])
+        }
     };
     let alone = |place: usize| {
         let column = fit.column(place);
@@ -28,7 +48,7 @@ pub fn log_odds(fit: &Fit, substances: usize, part: &mut System) -> Vec<f32> {
             members - usize::from(system.is_fitted(column)),
         );
         0.5 * (mean * mean / variance + (2.0 * PI * variance).ln())
-            + log_density(mean, variance)
+            + log_density(mean, variance, trace(place))
             + prior(held)
     };
     let mut odds: Vec<_> = (0..fit.shortlist.len()).map(alone).collect();
@@ -46,7 +66,7 @@ pub fn log_odds(fit: &Fit, substances: usize, part: &mut System) -> Vec<f32> {
             let inside = || (0..count).filter(|&column| part.is_fitted(column));
             let each = inside().zip(members - count..).map(|(column, held)| {
                 let (mean, variance) = part.estimate(column);
-                log_density(mean, variance) + prior(held)
+                log_density(mean, variance, trace(doubtful[column])) + prior(held)
             });
             let score = each.sum::<f64>() + log_volume - 0.5 * part.misfit();
             for (column, sums) in sums.iter_mut().enumerate().take(count) {
@@ -68,9 +88,9 @@ pub fn log_odds(fit: &Fit, substances: usize, part: &mut System) -> Vec<f32> {
 }
 
 /// The prior density of a share, averaged over an estimate's error: exponential, and lower for traces.
-fn log_density(mean: f64, variance: f64) -> f64 {
+fn log_density(mean: f64, variance: f64, trace: f64) -> f64 {
     let above = |share: f64| log_normal_cdf((mean - share) / variance.sqrt());
-    log_sum(above(TRACE), above(0.0) + TRACE_ODDS.ln())
+    log_sum(above(trace), above(0.0) + TRACE_ODDS.ln())
         - mean.max(0.0) / USUAL_SHARE
         - USUAL_SHARE.ln()
 }

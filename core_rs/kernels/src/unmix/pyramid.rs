@@ -4,7 +4,7 @@
 
 use std::ops::Range;
 
-use crate::simd::map;
+use crate::simd::{axpy, map};
 use crate::vectorized;
 
 /// Their coefficients lie 4, 8, ... 256 cm⁻¹ apart.
@@ -31,13 +31,25 @@ pub struct Pyramid {
 
 impl Pyramid {
     pub fn new(points: usize) -> Self {
-        let (points, mut places) = (points.next_multiple_of(1 << (LEVELS - 1)), Vec::new());
+        Self::from_level(points.next_multiple_of(1 << (LEVELS - 1)), 0)
+    }
+
+    /// With the finest level left empty. It has half of the coefficients, and little but noise.
+    pub fn without_finest(&self) -> Self {
+        Self::from_level(self.points, 1)
+    }
+
+    fn from_level(points: usize, first: usize) -> Self {
+        let mut places = Vec::new();
         let levels = std::array::from_fn(|level| {
             let start = places.len();
-            places.extend((0..points).step_by(1 << level).map(|point| point as f32));
+            if level >= first {
+                places.extend((0..points).step_by(1 << level).map(|point| point as f32));
+            }
             start..places.len()
         });
-        places.resize(places.len().next_multiple_of(16), 0.0);
+        // A buffer for the coefficients can also hold the grid.
+        places.resize(places.len().max(points).next_multiple_of(16), 0.0);
         Self {
             points,
             length: places.len(),
@@ -51,31 +63,20 @@ impl Pyramid {
         self.levels[1].start..self.levels[BLOCK_LEVEL].start
     }
 
-    pub fn forward(&self, profile: &[f32], out: &mut [f32], padded: &mut Vec<f32>) {
-        padded.resize(self.points + 2 * REACH, 0.0);
+    pub fn forward(&self, profile: &[f32], out: &mut [f32], work: &mut Vec<f32>) {
+        work.resize(2 * self.points + 2 * REACH, 0.0);
+        let (detail, padded) = work.split_at_mut(self.points);
         padded[REACH..][..self.points].copy_from_slice(profile);
         out[self.levels[LEVELS - 1].end..].fill(0.0);
-        for level in &self.levels {
-            let (count, detail) = (level.len(), &mut out[level.clone()]);
+        for (number, level) in self.levels.iter().enumerate() {
+            let count = self.points >> number;
+            let detail = &mut detail[..count];
             super::grid::extend(&mut padded[..count + 2 * REACH], &(REACH..REACH + count));
-            let taps = [0, 2, 3, 4, 6].map(|tap| &padded[tap..]);
-            map(detail, taps, |_, [a, b, c, d, e]| {
-                0.5 * c - 0.28125 * (b + d) + 0.03125 * (a + e)
-            });
+            map(detail, taps(padded), |_, taps| high_pass(taps));
+            out[level.clone()].copy_from_slice(&detail[..level.len()]);
             // What the detail leaves is smooth, so every second point of it is enough.
-            vectorized!(|_| for start in (0..count / 2).step_by(16) {
-                let mut coarse = [0.0; 16];
-                let pairs = padded[REACH + 2 * start..]
-                    .as_chunks::<2>()
-                    .0
-                    .iter()
-                    .zip(detail[2 * start..].as_chunks::<2>().0);
-                for (coarse, (value, detail)) in coarse.iter_mut().zip(pairs) {
-                    *coarse = value[0] - detail[0];
-                }
-                let size = (count / 2 - start).min(16);
-                padded[REACH + start..][..size].copy_from_slice(&coarse[..size]);
-            });
+            map(detail, [&padded[REACH..]], |detail, [value]| value - detail);
+            vectorized!(|_| pairwise(&mut padded[REACH..], detail, |_, [even, _]| even));
         }
     }
 
@@ -89,22 +90,16 @@ impl Pyramid {
     ) {
         let top = &self.levels[levels - 1];
         out[..top.len()].copy_from_slice(&coefficients[top.clone()]);
-        for level in self.levels[..levels - 1].iter().rev() {
+        for (number, level) in self.levels[..levels - 1].iter().enumerate().rev() {
+            let count = self.points >> (number + 1);
             coarse.clear();
             coarse.push(0.0);
-            coarse.extend_from_slice(&out[..level.len() / 2]);
+            coarse.extend_from_slice(&out[..count]);
             coarse.extend([0.0; 2]);
-            let pairs = out
-                .as_chunks_mut::<2>()
-                .0
-                .iter_mut()
-                .zip(coefficients[level.clone()].as_chunks::<2>().0);
-            for ((out, detail), y) in pairs.zip(coarse.windows(4)) {
-                *out = [
-                    detail[0] + y[1],
-                    detail[1] + 0.5625 * (y[1] + y[2]) - 0.0625 * (y[0] + y[3]),
-                ];
+            for (out, y) in out.as_chunks_mut().0.iter_mut().zip(coarse.windows(4)) {
+                *out = [y[1], 0.5625 * (y[1] + y[2]) - 0.0625 * (y[0] + y[3])];
             }
+            axpy(1.0, &coefficients[level.clone()], out);
         }
     }
 
@@ -116,7 +111,7 @@ impl Pyramid {
             [values, &values[1..], &values[2..]],
             |_, [a, b, c]| 0.5 * b + 0.25 * (a + c),
         );
-        for level in &self.levels {
+        for level in self.levels.iter().filter(|level| !level.is_empty()) {
             let (first, last) = (level.start, level.end - 1);
             out[first] = 0.75 * values[first] + 0.25 * values[last.min(first + 1)];
             out[last] = 0.75 * values[last] + 0.25 * values[first.max(last - 1)];
@@ -128,9 +123,7 @@ impl Pyramid {
     fn fold<'a>(&self, values: &'a mut [f32], top: usize) -> &'a mut [f32] {
         vectorized!(|_| for level in &self.levels[..top] {
             let (fine, coarse) = values[level.start..].split_at_mut(level.len());
-            for (sum, pair) in coarse.iter_mut().zip(fine.as_chunks::<2>().0) {
-                *sum += pair[0] + pair[1];
-            }
+            pairwise(coarse, fine, |sum, [even, odd]| sum + (even + odd));
         });
         &mut values[self.levels[top].clone()]
     }
@@ -202,5 +195,38 @@ impl Pyramid {
             values[touched].fill(0.0);
         }
         values[self.levels[LEVELS - 1].end..].fill(0.0);
+    }
+}
+
+/// The inputs of `high_pass`, for each point of `padded` but the first and last `REACH`.
+pub fn taps(padded: &[f32]) -> [&[f32]; 5] {
+    [
+        padded,
+        &padded[2..],
+        &padded[3..],
+        &padded[4..],
+        &padded[6..],
+    ]
+}
+
+/// A point less the cubic through its neighbours at 1 and 3 steps, halved.
+#[inline(always)]
+pub fn high_pass([a, b, c, d, e]: [f32; 5]) -> f32 {
+    0.5 * c - 0.28125 * (b + d) + 0.03125 * (a + e)
+}
+
+/// out[j] = formula(out[j], the j-th pair of `fine`), for as many pairs as there are.
+#[inline(always)]
+fn pairwise(out: &mut [f32], fine: &[f32], formula: impl Fn(f32, [f32; 2]) -> f32) {
+    // Pieces of a fixed size vectorise better than the whole.
+    let (pieces, rest) = fine.as_chunks::<16>();
+    let (whole, last) = out.split_at_mut(8 * pieces.len());
+    for (out, piece) in whole.as_chunks_mut::<8>().0.iter_mut().zip(pieces) {
+        for j in 0..8 {
+            out[j] = formula(out[j], [piece[2 * j], piece[2 * j + 1]]);
+        }
+    }
+    for (out, &pair) in last.iter_mut().zip(rest.as_chunks().0) {
+        *out = formula(*out, pair);
     }
 }

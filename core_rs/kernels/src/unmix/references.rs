@@ -8,6 +8,7 @@ use super::grid::Cover;
 use super::pattern::{self, Hit, PEAKS, Pattern, REACH};
 use super::pyramid::{LEVELS, Pyramid};
 use crate::error::Result;
+use crate::simd::map;
 use crate::{ensure, pool, vectorized};
 
 /// So many references are compared in full; the rest of a library is only sifted by its peaks.
@@ -15,6 +16,9 @@ const COMPARED: usize = 48;
 /// A reference with less of its peaks' power in a sample's range is not looked for.
 const IN_RANGE: f32 = 0.03;
 const NEIGHBOURS: usize = 2;
+const MAIN_BANDS: usize = 5;
+/// About so many rows tell what the references share.
+const POLLED: usize = 32;
 
 /// How the replicates of one row differ, in the pyramid.
 #[derive(Debug, Default)]
@@ -33,6 +37,8 @@ pub struct Rows {
     pub covers: Vec<Cover>,
     /// The variance of each profile's noise in each level.
     pub noise: Vec<[f32; LEVELS]>,
+    /// The norm of each row's bands as it was measured.
+    pub sizes: Vec<f64>,
     /// Ascending. Rows of one group are alternatives: at most one is fitted. The blanks come last, and have none.
     pub groups: Vec<usize>,
     pub variation: HashMap<usize, Variation>,
@@ -47,16 +53,21 @@ pub struct References {
     patterns: Vec<f32>,
     /// The pattern that most references share: a substrate or a solvent, or the skeleton of close relatives.
     pub common: Vec<f32>,
+    /// The same in the pyramid, where each row has a norm of 1.
+    pub shared: Vec<f32>,
+    /// At each point, the share of the rows that have one of their main bands there.
+    pub crowding: Vec<f32>,
     pub peaks: Vec<[(u16, f32); PEAKS]>,
     neighbours: Vec<OnceLock<Vec<usize>>>,
 }
 
 impl References {
-    pub fn new(pyramid: Pyramid, rows: Rows) -> Result<Self> {
+    pub fn new(pyramid: &Pyramid, mut rows: Rows) -> Result<Self> {
         let (count, points, length) = (rows.covers.len(), pyramid.points, pyramid.length);
         ensure!(
             rows.profiles.len() == count * points
                 && rows.noise.len() == count
+                && rows.sizes.len() == count
                 && rows.groups.len() <= count
                 && points <= usize::from(u16::MAX)
                 && rows
@@ -70,6 +81,16 @@ impl References {
             Input,
             "the references' tables do not fit each other"
         );
+        let (finest, pyramid) = (pyramid.levels[0].end, pyramid.without_finest());
+        for own in rows.variation.values_mut() {
+            let coarser = |values: &[f32]| {
+                let mut values = values[finest..].to_vec();
+                values.resize(pyramid.length, 0.0);
+                values
+            };
+            own.modes = own.modes.chunks(length).flat_map(coarser).collect();
+            own.spread = coarser(&own.spread);
+        }
         let mut patterns = vec![0.0; count * points];
         let each = rows
             .profiles
@@ -92,9 +113,23 @@ impl References {
             .map(|cover| cover.span.end)
             .max()
             .unwrap_or(0);
+        let polled = || (0..rows.groups.len()).step_by(1 + rows.groups.len() / POLLED);
+        let shape = |row: usize| {
+            let (mut shape, cover) = (vec![0.0; pyramid.length], &rows.covers[row]);
+            pyramid.forward(
+                &rows.profiles[row * points..][..points],
+                &mut shape,
+                &mut Vec::new(),
+            );
+            pyramid.clear_unmeasured(&cover.span, &cover.gaps, &mut shape);
+            shape
+        };
+        let pattern = |row: usize| patterns[row * points..][..points].to_vec();
         Ok(Self {
             end,
-            common: common(&patterns[..rows.groups.len() * points], points),
+            common: common(&polled().map(pattern).collect::<Vec<_>>(), points),
+            shared: common(&polled().map(shape).collect::<Vec<_>>(), pyramid.length),
+            crowding: crowding(&peaks[..rows.groups.len()], points),
             pyramid,
             rows,
             patterns,
@@ -210,17 +245,28 @@ impl References {
     }
 }
 
-/// At each point, what three quarters of the patterns have at least, of the same sign.
-fn common(patterns: &[f32], points: usize) -> Vec<f32> {
-    let count = patterns.len() / points;
+/// At each point, what three quarters of the rows have at least, of the same sign.
+fn common(rows: &[Vec<f32>], points: usize) -> Vec<f32> {
     let at = |point: usize| {
-        let some = patterns.chunks(points).step_by(1 + count / 32);
-        let mut values: Vec<_> = some.map(|pattern| pattern[point]).collect();
+        let mut values: Vec<_> = rows.iter().map(|row| row[point]).collect();
         values.sort_by(f32::total_cmp);
         let spared = values.len() / 4;
         values[spared].max(0.0) + values[values.len() - 1 - spared].min(0.0)
     };
     (0..points)
-        .map(|point| if count > 1 { at(point) } else { 0.0 })
+        .map(|point| if rows.len() > 1 { at(point) } else { 0.0 })
         .collect()
+}
+
+fn crowding(peaks: &[[(u16, f32); PEAKS]], points: usize) -> Vec<f32> {
+    let mut shares = vec![0.0; points + 2];
+    for own in peaks {
+        for &(place, height) in &own[..MAIN_BANDS] {
+            let share = height / (own[0].1 + 1e-12) / peaks.len() as f32;
+            map(&mut shares[usize::from(place)..][..3], [], |sum, []| {
+                sum + share
+            });
+        }
+    }
+    shares.split_off(1)
 }

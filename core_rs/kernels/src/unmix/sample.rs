@@ -3,7 +3,8 @@
 use std::ops::Range;
 
 use super::grid::{self, Cover, Grid, STEP};
-use super::pyramid::Pyramid;
+use super::pyramid::{Pyramid, high_pass, taps};
+use super::variance::variance_of;
 use crate::simd::{self, Real, map};
 
 /// The sample has each band `shift + stretch · (position − pivot) / 1000` cm⁻¹ above the library.
@@ -51,6 +52,10 @@ pub struct Sample {
     pub norm: f32,
     /// 1 for a coefficient that was measured, else 0.
     pub trust: Vec<f32>,
+    /// Whether a stretch inside the span was masked.
+    pub has_gaps: bool,
+    /// The variance of the noise in the finest level, which the fit leaves out.
+    pub finest: f32,
     padded: Vec<f32>,
 }
 
@@ -70,7 +75,7 @@ impl Sample {
         };
         let gaps: Vec<_> = measured.cover.gaps.iter().map(moved).collect();
         self.span = moved(&measured.cover.span);
-        if self.span.len() < 8 {
+        if self.span.len().min(measured.cover.span.len()) < 8 {
             return false;
         }
         self.trust.clear();
@@ -88,7 +93,13 @@ impl Sample {
         let bands = &self.coefficients[pyramid.bands()];
         let norm = simd::dot(bands, bands).sqrt();
         map(&mut self.coefficients, [], |value, []| value / norm);
-        self.norm = norm;
+        (self.norm, self.has_gaps) = (norm, !gaps.is_empty());
+        // Unlike the aligned profile, the measured one has not been smoothed by interpolation.
+        let own = &measured.profile[measured.cover.span.clone()];
+        let [a, b, c, d, e] = taps(own);
+        let roots = simd::sum([e, d, c, b, a], |taps| high_pass(taps).abs().sqrt());
+        let masked: usize = measured.cover.gaps.iter().map(Range::len).sum();
+        self.finest = variance_of(roots, e.len().saturating_sub(masked) as f32) / (norm * norm);
         norm > 1e-5
     }
 

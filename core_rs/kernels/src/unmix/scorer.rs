@@ -75,12 +75,7 @@ fn pooled<const N: usize>(
     [sum, most]
 }
 
-/// The posterior probability that a candidate's signal is more than noise.
-pub fn beyond_noise(candidate: &[f32; OF_CANDIDATE]) -> f32 {
-    logistic(candidate[OF_CANDIDATE - 1])
-}
-
-fn logistic(odds: f32) -> f32 {
+pub fn logistic(odds: f32) -> f32 {
     (1.0 + (-odds).exp()).recip()
 }
 
@@ -117,7 +112,7 @@ impl Scorer {
         })
     }
 
-    /// For each candidate the probability that its signal is real and is its own, and the size of the foreign bands against all bands.
+    /// For each row of the shortlist the probability that its signal is real and is its own, and the size of the foreign bands against all bands.
     pub fn judge(&self, features: &Features) -> (Vec<f32>, f32) {
         vectorized!(|simd| {
             let [sum, most] = pooled(simd, &self.leftover, &features.leftovers);
@@ -133,12 +128,15 @@ impl Scorer {
                 simd.axpy(candidate[0], &seen, &mut context);
                 each.push(seen);
             }
-            let mut chances = Vec::with_capacity(each.len());
-            for (seen, candidate) in each.iter().zip(&features.candidates) {
+            let mut own = vec![0.0; features.shortlist.len()];
+            for (seen, &place) in each.iter().zip(&features.places) {
                 let last = self.in_context.rectified(simd, &[seen, &context]);
-                let own = self.present.linear(simd, &[&last])[0];
-                chances.push(beyond_noise(candidate) * logistic(own));
+                own[place] = self.present.linear(simd, &[&last])[0];
             }
+            let pairs = features.shortlist.iter().zip(own);
+            let chances = pairs
+                .map(|(one, own)| logistic(one.odds) * logistic(own))
+                .collect();
             let whole = self.whole.rectified(simd, &[&sample, &context]);
             (chances, self.foreign.linear(simd, &[&whole])[0].exp())
         })

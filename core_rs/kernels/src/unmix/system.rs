@@ -1,7 +1,6 @@
 //! The normal equations of a weighted fit, and stepwise regression on them by the sweep operator.
 
-use super::pyramid::Pyramid;
-use crate::simd::{self, map};
+use crate::simd;
 
 #[derive(Debug, Default)]
 pub struct System {
@@ -13,8 +12,7 @@ pub struct System {
     fitted: Vec<bool>,
     /// The diagonal before any sweep.
     diagonal: Vec<f64>,
-    folded: Vec<f32>,
-    scratch: Vec<f32>,
+    products: Vec<f32>,
     pivots: Vec<f64>,
 }
 
@@ -36,42 +34,24 @@ impl System {
         &self.design[column * length..][..length]
     }
 
-    /// Forms the products. In each block the column `heights` has a coefficient of N(0, 1), which
-    /// is integrated out by Sherman and Morrison's formula.
-    pub fn close(&mut self, pyramid: &Pyramid, heights: &[f32]) {
-        let (size, length) = (self.size, pyramid.length);
-        let design = &self.design[..size * length];
-        self.matrix.clear();
+    /// Forms the products of the columns with each other.
+    pub fn close(&mut self, length: usize) {
+        let (size, design) = (self.size, &self.design[..self.size * length]);
         self.matrix.resize(size * size, 0.0);
-        add_products(design, length, 1.0, &mut self.scratch, &mut self.matrix);
+        for (first, some) in (0..).step_by(4).zip(design.chunks(4 * length)) {
+            self.products
+                .resize(some.len() / length * (size - first), 0.0);
+            simd::dots(some, &design[first * length..], length, &mut self.products);
+            for (row, products) in (first..).zip(self.products.chunks_exact(size - first)) {
+                for (column, &product) in (first..).zip(products) {
+                    self.matrix[row * size + column] = f64::from(product);
+                    self.matrix[column * size + row] = f64::from(product);
+                }
+            }
+        }
         for i in 0..size {
             // The products are in single precision; this keeps the system positive definite.
             self.matrix[i * size + i] *= 1.0 + 1e-5;
-        }
-        self.scratch.resize(length, 0.0);
-        self.folded.clear();
-        for column in std::iter::once(heights).chain(design.chunks_exact(length)) {
-            map(
-                &mut self.scratch,
-                [column, heights],
-                |_, [value, height]| value * height,
-            );
-            self.folded
-                .extend_from_slice(pyramid.by_block(&mut self.scratch));
-            self.folded
-                .resize(self.folded.len().next_multiple_of(16), 0.0);
-        }
-        let width = self.folded.len() / (size + 1);
-        let (own, folded) = self.folded.split_at_mut(width);
-        map(own, [], |power, []| (1.0 + power).sqrt().recip());
-        for column in folded.chunks_exact_mut(width) {
-            map(column, [own], |value, [scale]| value * scale);
-        }
-        add_products(folded, width, -1.0, &mut self.scratch, &mut self.matrix);
-        for i in 0..size {
-            for j in 0..i {
-                self.matrix[i * size + j] = self.matrix[j * size + i];
-            }
         }
         self.fitted.clear();
         self.fitted.resize(size, false);
@@ -179,25 +159,5 @@ impl System {
     /// The weighted sum of squares that the fit leaves.
     pub fn misfit(&self) -> f64 {
         self.at(self.size - 1, self.size - 1)
-    }
-}
-
-/// Adds `sign` times the rows' products with each other to the upper triangle of `matrix`.
-fn add_products(
-    rows: &[f32],
-    length: usize,
-    sign: f64,
-    products: &mut Vec<f32>,
-    matrix: &mut [f64],
-) {
-    let size = rows.len() / length;
-    for (first, some) in (0..).step_by(4).zip(rows.chunks(4 * length)) {
-        products.resize(some.len() / length * (size - first), 0.0);
-        simd::dots(some, &rows[first * length..], length, products);
-        for (row, products) in (first..).zip(products.chunks_exact(size - first)) {
-            for (sum, &product) in matrix[row * size + first..].iter_mut().zip(products) {
-                *sum += sign * f64::from(product);
-            }
-        }
     }
 }

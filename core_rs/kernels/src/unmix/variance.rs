@@ -2,15 +2,16 @@
 //! variance = noise(level) · noise(place) + misfit(level)² · local power of the fit + spread.
 
 use super::pyramid::{BLOCK, BLOCK_LEVEL, LEVELS, Pyramid};
-use super::tuning::{DEGREES, MISFIT_RANGE, REDUNDANCY};
-use crate::simd::{self, map};
+use super::sample::Sample;
+use super::tuning::{MISFIT_RANGE, Tuning};
+use crate::simd::{self, map, total};
 
 /// Keeps the weights of noise-free spectra within what single precision can sum.
 const FLOOR: f32 = 1e-9;
 /// No residual counts for more than this many variances when those are estimated.
 const CAP: f32 = 6.0;
 /// Each estimate leans on its prior as if on so many coefficients.
-const PRIOR: f32 = 12.0;
+const PRIOR: f32 = 8.0;
 /// Blocks on each side that share a noise estimate.
 const REACH: usize = 3;
 
@@ -41,7 +42,7 @@ impl Variance {
     }
 
     /// A first estimate of the noise.
-    pub fn start(&mut self, pyramid: &Pyramid, values: &[f32], trust: &[f32], misfit: f32) {
+    pub fn start(&mut self, pyramid: &Pyramid, sample: &Sample, misfit: f32) {
         let [count, seen] = &mut self.parts;
         for each in [
             &mut self.noise,
@@ -55,7 +56,9 @@ impl Variance {
         ] {
             each.resize(pyramid.length, 0.0);
         }
-        self.levels = typical_power(pyramid, values, trust).map(|power| power + FLOOR);
+        self.levels = typical_power(pyramid, &sample.coefficients, &sample.trust);
+        self.levels[0] = sample.finest;
+        self.levels = self.levels.map(|power| power + FLOOR);
         // Coarse levels are full of bands, while noise grows only so much from one level to the next.
         for level in 1..LEVELS {
             self.levels[level] = self.levels[level].min(4.0 * self.levels[level - 1]);
@@ -77,15 +80,14 @@ impl Variance {
             |_, [noise, precision]| (noise * precision).powi(2),
         );
         let mut sums = [(0.0, 0.0); LEVELS];
-        for (level, range) in pyramid.levels.iter().enumerate() {
+        for (level, range) in pyramid.levels.iter().enumerate().skip(1) {
             let (ratio, share, own) = (
                 &self.ratio[range.clone()],
                 &share[range.clone()],
                 &mut seen[range.clone()],
             );
             // A coarse level has few coefficients, so it leans on the level before it.
-            let prior = self.levels[level.saturating_sub(1)];
-            let lean = if level == 0 { 1.0 } else { 3.0 };
+            let (prior, lean) = (self.levels[level - 1], 3.0);
             let misfit = self.misfits[level];
             map(
                 own,
@@ -118,15 +120,17 @@ impl Variance {
     }
 
     /// Student's t, with scales that neighbours share: a foreign band disturbs several coefficients at once.
-    pub fn weigh(&mut self, pyramid: &Pyramid, residual: &[f32], trust: &[f32]) {
+    pub fn weigh(&mut self, pyramid: &Pyramid, residual: &[f32], trust: &[f32], tuning: &Tuning) {
         self.expect(pyramid, residual, trust, f32::MAX);
-        let ([once, twice], [near, far]) = (&mut self.parts, DEGREES);
+        let [once, twice] = &mut self.parts;
+        let (near, far) = (tuning.near_degrees, tuning.block_degrees);
+        let most = (near + 1.0) / tuning.redundancy;
         pyramid.smooth(&self.ratio, once);
         pyramid.smooth(once, twice);
         map(
             &mut self.weights,
             [&self.precision, twice],
-            |_, [precision, ratio]| precision * (near + 1.0) / (near + ratio) / REDUNDANCY,
+            |_, [precision, ratio]| precision * most / (near + ratio),
         );
         once.copy_from_slice(&self.ratio);
         twice.copy_from_slice(trust);
@@ -158,16 +162,16 @@ impl Variance {
     }
 }
 
-/// Each level's variance, from the mean root of its coefficients' size. For normal noise that is
-/// 0.822 √σ, and bands hardly move it.
+/// Each level's variance, which bands hardly move.
 pub fn typical_power(pyramid: &Pyramid, values: &[f32], trust: &[f32]) -> [f32; LEVELS] {
     pyramid.levels.clone().map(|level| {
         let (values, trust) = (&values[level.clone()], &trust[level]);
         let roots = simd::sum([values, trust], |[value, trust]| trust * value.abs().sqrt());
-        (roots / total(trust).max(1.0) / 0.822).powi(4)
+        variance_of(roots, total(trust))
     })
 }
 
-pub fn total(values: &[f32]) -> f32 {
-    simd::sum([values], |[value]| value)
+/// From the sum of √|x| over so many values. For normal noise the mean of that is 0.822 √σ.
+pub fn variance_of(roots: f32, count: f32) -> f32 {
+    (roots / count.max(1.0) / 0.822).powi(4)
 }

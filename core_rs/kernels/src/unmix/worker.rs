@@ -8,7 +8,7 @@ use super::grid::Grid;
 use super::pattern::{self, Hit, Pattern, SHIFTS};
 use super::references::References;
 use super::sample::Measured;
-use super::scorer::{Scorer, beyond_noise};
+use super::scorer::{Scorer, logistic};
 use super::tuning::{PLAIN, PLAIN_TRUST};
 use crate::simd::Real;
 
@@ -163,6 +163,7 @@ impl Worker {
         judge: Judge,
         set: Option<&[usize]>,
     ) -> Answer {
+        (self.fit.tuning, self.other.tuning) = (judge.tuning, judge.tuning);
         if !self.examine(job, row) {
             return Answer::default();
         }
@@ -171,9 +172,9 @@ impl Worker {
         let plain = job.library.forms() <= WHOLE
             && surest(&probabilities) > SURE
             && foreign.max(self.fit.variance.misfit()) < PLAIN;
-        for (chance, candidate) in probabilities.iter_mut().zip(&self.features.candidates) {
+        for (chance, listed) in probabilities.iter_mut().zip(&self.features.shortlist) {
             if plain {
-                *chance = chance.max(PLAIN_TRUST * beyond_noise(candidate));
+                *chance = chance.max(PLAIN_TRUST * logistic(listed.odds));
             }
             *chance /= *chance + judge.caution * (1.0 - *chance);
         }

@@ -20,13 +20,18 @@ def test_rust_runs_the_network_that_torch_trained(seed):
     network = trained(shown, epochs=6, size=8)
     weights = network.weights()
     scorer = Scorer([np.ascontiguousarray(weights[name]) for name, _, _ in LAYERS])
-    core = Fitter(made.library, UnmixOptions()).prepared.core
-    found = core.analyze(made.samples.intensities, made.samples.shifts, scorer, UnmixOptions(), [[]] * 32)
+    core, samples = Fitter(made.library, UnmixOptions()).prepared.core, made.samples
+    found = core.analyze(samples.intensities, samples.shifts, scorer, UnmixOptions(), None)
+    described = core.features(samples.intensities, samples.shifts)
+    by_row = np.zeros((len(samples), found["row"].max() + 1))
+    by_row[np.repeat(range(len(samples)), found["count"].astype(int)), found["row"]] = found["probability"]
+    ran = by_row[np.repeat(range(len(samples)), described["counts"].clip(0)), described["rows"]]
     with torch.no_grad():
         chance = network(next(batches(shown, np.arange(len(shown["counts"])), 32)))[0].exp()
     assert chance.std() > 0.1
-    # The rest are the samples whose shift was undone, or that the posterior alone judged.
-    assert np.isclose(found["probability"], chance, rtol=0.01, atol=1e-4).mean() > 0.9
+    # From 0.8 up the residual may hold a call back. The rest are the samples whose shift was undone, or that the
+    # posterior alone judged.
+    assert np.isclose(ran.clip(max=0.8), chance.clip(max=0.8), rtol=0.01, atol=1e-4).mean() > 0.9
 
 
 def test_calls_are_right_as_often_as_they_say():

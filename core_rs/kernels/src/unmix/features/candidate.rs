@@ -1,13 +1,15 @@
 //! The features of one candidate, and of each of its highest bands.
 
-use super::{AUDIBLE, EXPECTED, FOUND, Features, MOVED, OF_BAND, RESIDUAL, Work, log, near, soft};
-use crate::simd::{self, map};
+use super::{
+    AUDIBLE, EXPECTED, FOUND, Features, Listed, MOVED, OF_BAND, RESIDUAL, Work, log, near, soft,
+};
+use crate::simd::{self, map, total};
 use crate::unmix::candidate::Candidate;
 use crate::unmix::fit::{Fit, Owner};
 use crate::unmix::grid::STEP;
 use crate::unmix::pattern::{self, Hit, SHIFTS};
+use crate::unmix::pyramid::LEVELS;
 use crate::unmix::references::References;
-use crate::unmix::variance::total;
 
 /// Two rows fit about equally well if their z² differ by less.
 const CLOSE: f32 = 6.0;
@@ -57,12 +59,11 @@ impl Features {
             [&own, &partial, precision],
             |[own, seen, precision]| own * seen * precision,
         );
-        work.by_cell(
-            library,
-            AUDIBLE,
-            [&own, &work.knees.clone()],
-            |[own, knee]| 4.0 * (own * knee).powi(2),
-        );
+        let knees = std::mem::take(&mut work.knees);
+        work.by_cell(library, AUDIBLE, [&own, &knees], |[own, knee]| {
+            4.0 * (own * knee).powi(2)
+        });
+        work.knees = knees;
         work.by_cell(
             library,
             MOVED,
@@ -91,6 +92,21 @@ impl Features {
             )
         };
 
+        // Sharp bands that are missing can hide behind a broad background that is there.
+        let scales = [1..2, 2..3, 3..4, 4..LEVELS].map(|levels| {
+            let range = pyramid.levels[levels.start].start..pyramid.levels[levels.end - 1].end;
+            let [own, seen, precision] =
+                [&own[..], &partial, precision].map(|values| &values[range.clone()]);
+            let [expected, found] = [own, seen].map(|other| {
+                simd::sum([own, other, precision], |[a, b, precision]| {
+                    a * b * precision
+                })
+            });
+            [
+                soft(found / (expected + 1e-9).sqrt()),
+                soft((found - expected) / (expected + 1e-9).sqrt()),
+            ]
+        });
         let cosine_with = |other: &Candidate| {
             simd::dot(
                 &candidate.shape[pyramid.bands()],
@@ -108,8 +124,7 @@ impl Features {
             .nuisance
             .iter()
             .position(|nuisance| nuisance.owner == Owner::Row(row));
-        let own_change =
-            |which: usize| nuisance.map_or(0.0, |first| fit.nuisance_value(first + which) / weight);
+        let own_shift = nuisance.map_or(0.0, |column| fit.nuisance_value(column) / weight);
         let variation = library.rows.variation.get(&row);
         let scatter = variation.map_or(0.0, |own| {
             total(&own.spread[pyramid.bands()]) + simd::dot(&own.modes, &own.modes)
@@ -125,8 +140,7 @@ impl Features {
             [library.pattern(row), &library.common].map(|values| &values[fit.sample.span.clone()]);
         let shared = simd::dot(pattern, common)
             / (simd::dot(pattern, pattern) * simd::dot(common, common) + 1e-12).sqrt();
-        let cosine = pattern::cosine_at(cosines, fit.sample.drift.shift);
-        self.cosines.push(cosine);
+        let Listed { cosine, odds, .. } = self.shortlist[place];
         self.candidates.push([
             (weight * fitted).min(1.5),
             fitted,
@@ -153,9 +167,11 @@ impl Features {
             log((hit.shift - fit.sample.drift.shift).abs(), 1.0),
             soft(10.0 * (hit.score - other)),
             fit.leftover.likeness(library.pattern(row), cover),
-            log(own_change(0).abs() / STEP as f32, 0.1),
-            own_change(1).clamp(-2.0, 2.0),
-            log(variation.map_or(1, |own| own.replicates) as f32, 0.0),
+            log(own_shift.abs() / STEP as f32, 0.1),
+            log(
+                variation.map_or(1, |own| own.replicates.min(40)) as f32,
+                0.0,
+            ),
             0.5 * log(scatter / candidate.size.powi(2), 1e-4),
             0.5 * log(
                 library.rows.noise[row][1] * pyramid.bands().len() as f32 / candidate.size.powi(2),
@@ -173,15 +189,22 @@ impl Features {
                 1.0 - rival.map_or(0.0, |other| cosine_with(&fit.shortlist[other])),
                 0.003,
             ),
-            work.odds[place],
+            scales[0][0],
+            scales[0][1],
+            scales[1][0],
+            scales[1][1],
+            scales[2][0],
+            scales[2][1],
+            scales[3][0],
+            scales[3][1],
+            odds,
         ]);
         let twin = || {
             let mut others = fit.shortlist.iter();
             others.position(|other| groups[other.row] != groups[row] && cosine_with(other) > TWIN)
         };
         let close = rival.filter(|_| lead < CLOSE).map(|other| (other, false));
-        self.rivals
-            .push(twin().map(|other| (other, true)).or(close));
+        self.shortlist[place].rival = twin().map(|other| (other, true)).or(close);
         let mut peaks = library.peaks[row].iter().filter(|(point, height)| {
             *height > 0.0 && fit.sample.span.contains(&usize::from(*point))
         });
@@ -202,6 +225,7 @@ impl Features {
                     soft(found / (expected + 1e-9).sqrt()),
                     (found / (expected * seen + 1e-9).sqrt()).clamp(-1.0, 1.0),
                     log(left, 4.0),
+                    log(library.crowding[usize::from(point)], 0.02),
                     (library.common[usize::from(point)] / height).clamp(0.0, 1.5),
                     0.5 * log(others / (expected + 1e-9), 0.1).min(8.0),
                 ]

@@ -1,12 +1,11 @@
 //! The features of the sample as a whole, and of the bands that its fit leaves.
 
 use super::{Features, RESIDUAL, Work, log, near, soft};
-use crate::simd::{self, map};
+use crate::simd::{self, map, total};
 use crate::unmix::fit::Fit;
 use crate::unmix::pattern::Hit;
 use crate::unmix::pyramid::BLOCK_LEVEL;
 use crate::unmix::references::References;
-use crate::unmix::variance::total;
 
 impl Features {
     pub(super) fn describe_sample(
@@ -51,10 +50,11 @@ impl Features {
         let excess = simd::sum(inputs, |[residual, noise, spread, power]| {
             power / (power + 9.0 * noise) * (residual * residual / (noise + spread)).min(1e3)
         });
+        let shared = &library.shared[bands.clone()];
         let members: f32 = fit.members().map(|member| member.weight).sum();
         self.sample = [
             log(variance.misfit(), 0.0),
-            0.5 * log(variance.misfits[0], 0.0),
+            soft(10.0 * fit.shared() * simd::dot(shared, shared).sqrt()),
             0.5 * log(variance.misfits[1], 0.0),
             0.5 * log(variance.misfits[3], 0.0),
             0.5 * log(noise, 1e-5),
@@ -126,7 +126,7 @@ impl Features {
                 log(left[place] / highest, 0.01),
                 log(near(&work.cells[RESIDUAL], place), 4.0),
                 log(beside / (left[place].abs() + 1e-9), 0.1).min(4.0),
-                (fit.residual[place] / (left[place].abs() + 1e-9)).clamp(-1.0, 1.0),
+                (fit.residual[place.div_ceil(2)] / (left[place].abs() + 1e-9)).clamp(-1.0, 1.0),
                 log(inside.min(20) as f32, 1.0),
             ];
         }

@@ -31,6 +31,8 @@ pub enum Owner {
     /// A blank's own weight, and not a change of its spectrum.
     Weight,
     Blank,
+    /// What the references share.
+    Shared,
     Row(usize),
 }
 
@@ -128,9 +130,9 @@ impl Fit {
         };
         for order in 0..=WAVES {
             let scale = if order == 0 {
-                heavy(tuned::RESOLUTION, &self.response[..1])
+                heavy(self.tuning.resolution, &self.response[..1])
             } else {
-                heavy(tuned::RESPONSE, &self.response[1..])
+                heavy(self.tuning.response, &self.response[1..])
             };
             let centre = self.centre(library, &self.bases[order]);
             let inputs = [&self.signal[..], &self.bases[order], &self.roots];
@@ -153,8 +155,8 @@ impl Fit {
             simd::axpy(-candidate.weight, candidate.slope(), slope);
         }
         let [shift, stretch] = [
-            heavy(tuned::SHIFT, &[drift.shift]),
-            heavy(tuned::STRETCH, &[drift.stretch]),
+            heavy(self.tuning.shift, &[drift.shift]),
+            heavy(self.tuning.stretch, &[drift.stretch]),
         ];
         map(
             self.system.next(length),
@@ -190,14 +192,33 @@ impl Fit {
             .max_by(|a, b| a.weight.abs().total_cmp(&b.weight.abs()));
         if let Some(blank) = strongest.filter(|_| varying) {
             let size = blank.weight.abs() + 0.1;
-            self.bases[1..]
-                .iter()
-                .for_each(|wave| columns.add(&blank.shape, Some(wave), tuned::BLANK_TILT * size));
-            columns.add_modes(library, blank, size * tuned::REPLICATES);
+            self.bases[1..].iter().for_each(|wave| {
+                columns.add(&blank.shape, Some(wave), self.tuning.blank_tilt * size)
+            });
+            columns.add_modes(library, blank, size * self.tuning.replicates);
         }
     }
 
-    /// The bands of the strongest substances may move, widen, and vary as their replicates do.
+    /// A substrate, a solvent or a family's skeleton that all references hold is no evidence of any one.
+    pub(super) fn add_shared(&mut self, library: &References) {
+        let mut columns = Columns {
+            system: &mut self.system,
+            nuisance: &mut self.nuisance,
+            roots: &self.scratch[0],
+            owner: Owner::Shared,
+        };
+        let scale = self.tuning.shared * self.variance.misfit();
+        columns.add(&library.shared, None, scale);
+    }
+
+    /// How much more the sample has of what the references share than the fitted ones account for.
+    pub fn shared(&self) -> f32 {
+        let mut owners = self.nuisance.iter().map(|nuisance| nuisance.owner);
+        let column = owners.position(|owner| owner == Owner::Shared);
+        column.map_or(0.0, |column| self.nuisance_value(column))
+    }
+
+    /// The bands of the strongest substances may move, and vary as their replicates do.
     pub(super) fn add_own_nuisance(&mut self, library: &References, loose: f32) {
         let mut members: Vec<_> = self
             .shortlist
@@ -215,14 +236,9 @@ impl Fit {
             columns.add(
                 member.slope(),
                 None,
-                member.weight * loose * tuned::BAND_SHIFT,
+                member.weight * loose * self.tuning.band_shift,
             );
-            columns.add(
-                &member.shape,
-                Some(&self.bases[0]),
-                member.weight * loose * tuned::BAND_WIDTH,
-            );
-            columns.add_modes(library, member, member.weight * tuned::REPLICATES);
+            columns.add_modes(library, member, member.weight * self.tuning.replicates);
         }
     }
 }

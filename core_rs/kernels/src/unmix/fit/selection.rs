@@ -5,13 +5,18 @@ use crate::unmix::candidate::Candidate;
 use crate::unmix::references::References;
 use crate::unmix::tuning as tuned;
 
+/// So many candidates of earlier samples are kept, to save working them out again.
+const MOST_SPARE: usize = 128;
+
 impl Fit {
     /// Puts a row on the shortlist, if it is not there and has bands in range.
     pub fn admit(&mut self, library: &References, row: usize) {
         if self.shortlist.iter().all(|listed| listed.row != row)
             && library.visible(row, &self.sample.span)
         {
-            let mut candidate = self.spare.pop().unwrap_or_default();
+            let kept = self.spare.iter().position(|spare| spare.row == row);
+            let reused = kept.or((self.spare.len() > MOST_SPARE).then_some(0));
+            let mut candidate = reused.map_or_else(Candidate::default, |at| self.spare.remove(at));
             let seen = candidate.render(library, row, &self.sample, &mut self.work);
             if seen {
                 &mut self.shortlist
@@ -58,7 +63,7 @@ impl Fit {
     /// Stepwise regression with weights above 0: drop, swap or add one row at a time. `kept` rows need only that.
     pub fn select(&mut self, library: &References, kept: &[usize]) {
         // The best of K wrong rows reaches √(2 ln K) standard errors by chance.
-        let needed = (2.0 * (library.forms() as f64).ln() - tuned::ENTRY)
+        let needed = (2.0 * (library.forms() as f64).ln() - f64::from(self.tuning.entry))
             .max(0.25)
             .sqrt();
         let (first, system) = (self.nuisance.len(), &mut self.system);
