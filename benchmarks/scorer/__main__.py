@@ -15,10 +15,10 @@ from benchmarks.scorer.network import trained
 from benchmarks.scorer.studies import study
 from sersplat.builtin.models.unmix.fitter import WEIGHTS
 
-FIRST_SEED = 250
-"""The studies before it are kept for testing."""
-STUDIES = 8000
-EPOCHS = 10
+FIRST_SEED = 750
+"""The studies before it are kept for testing and for `priors`."""
+STUDIES = 10_000
+EPOCHS = 8
 
 
 def simulated(seed: int) -> Examples:

@@ -55,6 +55,7 @@ class Discovery:
         offset: How far the run's axis reads above the library's, in cm⁻¹. None if the run does not show it.
         misfit: The share of an ordinary sample's bands, noise apart, that references and components leave.
         inputs: The files and folders that were read to make it.
+        counts: In a method, how many of up to 300 of the spectra hold 0, 1, 2, ... of the library's substances.
     """
 
     spectra: int
@@ -62,6 +63,7 @@ class Discovery:
     offset: float | None = None
     misfit: float | None = None
     inputs: tuple[Path, ...] = ()
+    counts: list[int] = field(default_factory=list)
 
     @property
     def library(self) -> Library:

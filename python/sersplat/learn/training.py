@@ -13,9 +13,10 @@ from sersplat.errors import InputError
 from sersplat.events import Warned, listening, progress, warn
 from sersplat.learn.pool import Pool, pooled
 from sersplat.learn.recovery import recovered
-from sersplat.learn.trial import Trial
+from sersplat.learn.trial import TRIED, Trial, judged
 from sersplat.pipeline.chain import Preprocessing
 from sersplat.pipeline.conditioning import Conditioning
+from sersplat.pipeline.counts import counted
 from sersplat.pipeline.method import Method, train_method
 from sersplat.pipeline.plan import Plan
 from sersplat.pipeline.settings import DESPIKE, Settings
@@ -98,6 +99,7 @@ def learnt_method(chunks: Iterable[Spectra], recipe: Recipe, device: str, cached
         assert method.recipe
         method = train_method(replace(method.recipe, settings=recipe.settings), device, cached)
     else:
+        method = _with_counts(method, pool)
         for notice in method.notices:
             warn(notice)
     if blank:
@@ -108,6 +110,15 @@ def learnt_method(chunks: Iterable[Spectra], recipe: Recipe, device: str, cached
         )
         method = replace(method, notices=(*method.notices, notice))
     return method
+
+
+def _with_counts(method: Method, pool: Pool) -> Method:
+    assert method.learnt
+    if method.learnt.misfit is None:  # too small a run
+        return method
+    with listening(lambda _: None, Warned):
+        probability = judged(method, pool.drawn(TRIED)).probability
+    return method.knowing(replace(method.learnt, counts=counted(probability, method.plan.unknowns)))
 
 
 def _is_slow(recipe: Recipe) -> bool:

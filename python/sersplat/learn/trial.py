@@ -38,7 +38,7 @@ class Trial:
     @classmethod
     def of(cls, pool: Pool, plain: Method, learnt: Discovery, train: Callable[[Recipe], Method]) -> "Trial":
         plain, spectra = plain.knowing(replace(learnt, components=[])), pool.drawn(TRIED)
-        return cls(plain, train, spectra, _judged(plain, spectra).probability)
+        return cls(plain, train, spectra, judged(plain, spectra).probability)
 
     def method(self, components: list[Component], *blank: Spectra) -> Method:
         recipe, learnt = self.plain.recipe, self.plain.learnt
@@ -50,7 +50,7 @@ class Trial:
         """With each component given back the references that only follow it: they were taken out of it by mistake."""
         method = self.method(components)
         for _ in range(ROUNDS):
-            if not (owed := self._followers(_judged(method, self.spectra))).any():
+            if not (owed := self._followers(judged(method, self.spectra))).any():
                 break
             components = [_given(*each, self.plain.library) for each in zip(components, owed, strict=True)]
             method = self.method(components)
@@ -63,13 +63,13 @@ class Trial:
         shared = next((each for each in components if each.shared), None)
         if not shared or method.recipe.standards or (method.library.labels < 0).any():
             return method, None
-        new = _judged(method, self.spectra).present[:, :count] & (self.alone < 0.5)
+        new = judged(method, self.spectra).present[:, :count] & (self.alone < 0.5)
         least = max(SPURIOUS * len(new), 1)
         if new.sum() <= least:
             return method, None
         blank = shared.spectrum.replace(names=[BLANK], metadata={"estimated": np.ones(1, bool)})
         other = self.method([each for each in components if each is not shared], blank)
-        called = _judged(other, self.spectra).present[:, :count]
+        called = judged(other, self.spectra).present[:, :count]
         # The other way round, the blank would be the one to make calls.
         spurious, others = (new & ~called).sum(), (called & ~new & (self.alone < 0.5)).sum()
         return (other, shared) if spurious > max(least, others, (new & called).sum()) else (method, None)
@@ -89,7 +89,7 @@ class Trial:
         return owed
 
 
-def _judged(method: Method, parts: list[Spectra]) -> Result:
+def judged(method: Method, parts: list[Spectra]) -> Result:
     return Result.concat([method.judge(part) for part in parts])
 
 

@@ -9,6 +9,7 @@ from sersplat.data.evidence import Evidence, Signals
 from sersplat.data.spectra import Bools, Floats, Spectra
 from sersplat.errors import PluginError
 from sersplat.pipeline.audit import audited
+from sersplat.pipeline.counts import given_counts
 from sersplat.pipeline.plan import Plan, Stage
 
 
@@ -35,13 +36,13 @@ def identify(
     `lift` is added to the log odds, for what a sample's neighbours hold.
     """
     seen, evidence = _predict(plan.model, spectra, substances)
-    weighed = _weighed(evidence, known, lift)
+    weighed = _weighed(evidence, plan, known, lift)
     calls = plan.decision.plugin.decide(weighed, plan.decision.view(spectra))
     present, probability = calls.present, weighed.probability if calls.probability is None else calls.probability
     flags, notes = evidence.flags, evidence.notes
     if plan.auditor:
         audit_view, audit = _predict(plan.auditor, spectra, substances)
-        present, probability, unconfirmed = audited(present, probability, _weighed(audit, known, lift))
+        present, probability, unconfirmed = audited(present, probability, _weighed(audit, plan, known, lift))
         flags, notes = merged(audit.flags, flags, {"unconfirmed": unconfirmed}), audit.notes | notes
     flags = merged(spectra.flags, flags)
     dead = flags.get("no_signal", np.zeros(len(spectra), bool))[:, None]
@@ -73,8 +74,8 @@ def merged(*tables: dict[str, Bools]) -> dict[str, Bools]:
     return flags
 
 
-def _weighed(evidence: Evidence, known: Floats | None, lift: Floats | None) -> Evidence:
-    chance = evidence.probability
+def _weighed(evidence: Evidence, plan: Plan, known: Floats | None, lift: Floats | None) -> Evidence:
+    chance = given_counts(evidence.probability, plan.counts, plan.unknowns) if plan.counts else evidence.probability
     if lift is not None:
         chance = np.where(lift != 0, chance / (chance + (1 - chance) * np.exp(-lift)), chance)
     return replace(evidence, probability=chance if known is None else np.maximum(chance, known))

@@ -55,6 +55,7 @@ class Plan:
         auditor: A second model, which checks the first one's calls and fills in what it leaves out.
         quantifier_named: Whether the user chose the quantifier, which then overrules a model's own amounts.
         unknowns: The places of the substances that were recovered from a run, each with its bands as text.
+        counts: How many of that run's samples held 0, 1, 2, ... substances.
     """
 
     conditioning: Conditioning
@@ -65,6 +66,7 @@ class Plan:
     quantifier_named: bool
     simulators: tuple[Stage, ...]
     unknowns: dict[Any, str] = field(default_factory=dict)
+    counts: Sequence[int] = ()
 
     @classmethod
     def of(cls, settings: Settings, library: Library, standards: Mixtures | None = None) -> Plan:

@@ -66,7 +66,8 @@ class Trained:
         places = self.library.places([each.name for each in learnt.components])
         bands = (";".join(f"{shift:.0f}" for shift in each.bands[:5]) for each in learnt.components)
         conditioning = replace(self.plan.conditioning, offset=learnt.correction)
-        plan = replace(self.plan, conditioning=conditioning, unknowns=dict(zip(places, bands, strict=True)))
+        unknowns = dict(zip(places, bands, strict=True))
+        plan = replace(self.plan, conditioning=conditioning, unknowns=unknowns, counts=learnt.counts)
         return replace(self, plan=plan, recipe=replace(self.recipe, learnt=learnt))
 
     @property

@@ -11,7 +11,7 @@ use super::references::References;
 use super::system::System;
 use crate::simd::{self, map};
 
-pub const OF_SAMPLE: usize = 25;
+pub const OF_SAMPLE: usize = 27;
 pub const OF_CANDIDATE: usize = 40;
 /// So many of a candidate's highest bands are looked at, and of the residual's.
 pub const BANDS: usize = 12;

@@ -90,3 +90,38 @@ def test_caution_divides_the_odds():
         sersplat.train(library(), options={"unmix": {"caution": each}}).analyze(samples).probability for each in (1, 5)
     )
     np.testing.assert_allclose(careful, plain / (plain + 5 * (1 - plain)), atol=1e-4)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_call_that_is_smaller_than_the_residual_is_never_sure(seed):
+    foreign = np.outer([0, 1, 3, 10], pure(90 + seed))
+    result = sersplat.train(library()).analyze(noisy(pure(0) + foreign, 0.002))
+    assert result.probability[0, 0] > 0.99
+    assert result.present[:3, 0].all()
+    assert (result.probability[2:] < 0.9).all()
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_bands_of_other_heights_are_not_unexplained(seed):
+    heights = np.random.default_rng(seed).permutation(np.geomspace(0.3, 3, 10))
+    result = sersplat.train(library()).analyze(noisy([pure(0, heights=heights)], 0.002))
+    assert np.flatnonzero(result.present[0]).tolist() == [0]
+    assert result.unexplained[0] < 0.15
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_substrate_that_every_reference_holds_is_no_substance(seed):
+    rng = np.random.default_rng(seed)
+    substrate = drawn(rng.uniform(400, 1700, 8), rng.uniform(1, 2, 8), rng.uniform(8, 30, 8))
+    references = library().map(lambda part: changed(part, part.intensities + substrate))
+    result = sersplat.train(references).analyze(noisy([substrate, 3 * substrate + pure(1), 0.2 * substrate + pure(2)]))
+    assert result.present.astype(int).tolist() == [[0, 0, 0, 0], [0, 1, 0, 0], [0, 0, 1, 0]]
+
+
+def test_a_blank_keeps_its_scale_and_resembles_nothing():
+    solvent = drawn(np.array([800, 1640]), np.array([0.5, 1]), np.array([60, 40]))
+    references = Library(*library().parts, Spectra(solvent, SHIFTS, ["blank"]))
+    method = sersplat.train(references)
+    fitted = method.plan.model.plugin.fitter.fit(noisy(np.tile(solvent, (200, 1)), 0.02))
+    assert fitted.blank == pytest.approx(1, abs=0.1)
+    assert fitted.resembled.any(axis=1).mean() < 0.02

@@ -6,10 +6,12 @@ import torch
 from benchmarks.scorer.__main__ import FIRST_SEED
 from benchmarks.scorer.examples import examples
 from benchmarks.scorer.network import batches, trained
+from benchmarks.scorer.priors import STEP, brier, searched
 from benchmarks.scorer.studies import study
+from safetensors.numpy import load_file
 
-from sersplat._core.unmix import LAYERS, Scorer
-from sersplat.builtin.models.unmix.fitter import Fitter
+from sersplat._core.unmix import LAYERS, TUNING, Scorer
+from sersplat.builtin.models.unmix.fitter import WEIGHTS, Fitter
 from sersplat.builtin.models.unmix.options import UnmixOptions
 
 
@@ -45,3 +47,19 @@ def test_calls_are_right_as_often_as_they_say():
         some = (low < chance) & (chance <= high)
         # Traces are doubted on purpose, so it may understate more than it may overstate.
         assert -0.05 < there[some].mean() - chance[some].mean() < 0.15
+
+
+def test_a_changed_prior_reaches_the_fit():
+    made, weights = study(0), load_file(WEIGHTS)
+    prepared, layers = Fitter(made.library, UnmixOptions()).prepared, [weights[name] for name, _, _ in LAYERS]
+    usual, same, timid = (brier(made, prepared, Scorer(layers, each)) for each in ({}, TUNING, {"redundancy": 1000}))
+    assert usual == same < timid
+
+
+def test_the_search_for_priors_steps_to_the_minimum():
+    rng = np.random.default_rng(0)
+
+    def scores(priors):
+        return np.log(priors["far"] / STEP**3) ** 2 + np.log(priors["right"]) ** 2 + rng.normal(0, 0.01, 50)
+
+    assert searched({"far": 1, "right": 1}, scores) == pytest.approx({"far": STEP**3, "right": 1})

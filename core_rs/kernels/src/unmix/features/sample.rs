@@ -1,6 +1,6 @@
 //! The features of the sample as a whole, and of the bands that its fit leaves.
 
-use super::{Features, RESIDUAL, Work, log, near, soft};
+use super::{EXPECTED, FOUND, Features, RESIDUAL, Work, log, near, soft};
 use crate::simd::{self, map, total};
 use crate::unmix::fit::Fit;
 use crate::unmix::pattern::Hit;
@@ -51,6 +51,18 @@ impl Features {
             power / (power + 9.0 * noise) * (residual * residual / (noise + spread)).min(1e3)
         });
         let shared = &library.shared[bands.clone()];
+        // Bands point up. Dips, as of a sample taken for the dark, have side lobes that pass for bands.
+        let values = [&sample.coefficients[bands.clone()]];
+        let skew = simd::sum(values, |[x]| x * x * x) / simd::sum(values, |[x]| (x * x * x).abs());
+        // The part of the residual that other heights of the fitted bands would explain.
+        let (left, signal) = (&fit.residual[..], &fit.signal[..]);
+        work.by_cell(library, FOUND, [left, signal], |[left, signal]| {
+            left * signal
+        });
+        work.by_cell(library, EXPECTED, [signal], |[signal]| signal * signal);
+        let cells = [&work.cells[FOUND][..], &work.cells[EXPECTED]];
+        let heights = simd::sum(cells, |[product, power]| product * product / (power + 1e-3))
+            / (simd::dot(&left[bands.clone()], &left[bands.clone()]) + 1e-12);
         let members: f32 = fit.members().map(|member| member.weight).sum();
         self.sample = [
             log(variance.misfit(), 0.0),
@@ -84,6 +96,8 @@ impl Features {
             log(on_bands, 1.0),
             log(sample.span.len() as f32, 0.0),
             work.common,
+            skew,
+            heights.min(1.0),
         ];
     }
 

@@ -122,7 +122,7 @@ class Fitter:
             share=share,
             share_limit=limit / (whole + limit),
             searched=searched | (norm == 0)[:, None],
-            resembled=~present & (alike | (fitted & (share > RESEMBLANCE))),
+            resembled=~present & (alike | (fitted & (share > RESEMBLANCE))) & (found["unexplained"] > 0)[:, None],
             has_signal=norm > 0,
             unknown=found["unknown"],
             crowded=found["crowded"],
