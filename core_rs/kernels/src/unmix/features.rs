@@ -21,6 +21,9 @@ pub const OF_LEFTOVER: usize = 6;
 
 /// A row that is not fitted, and whose posterior log odds are lower, is not worth describing.
 const HOPELESS: f32 = -4.0;
+/// A sample with this cosine against a row's negative has dips where that has bands, as when a
+/// sample was taken for the dark. The side lobes of dips pass for shifted bands.
+const INVERTED: f32 = 0.7;
 
 /// One row of the shortlist.
 #[derive(Debug, Clone, Copy)]
@@ -165,6 +168,13 @@ impl Features {
         self.bands.clear();
         for (place, (candidate, odds)) in fit.shortlist.iter().zip(odds).enumerate() {
             let cosines = cosines(candidate.row);
+            let [least, most] =
+                [f32::min, f32::max].map(|pick| cosines.into_iter().fold(0.0, pick));
+            let odds = if -least > most.max(INVERTED) {
+                2.0 * HOPELESS
+            } else {
+                odds
+            };
             self.shortlist.push(Listed {
                 row: candidate.row,
                 odds,

@@ -51,7 +51,7 @@ impl Features {
             power / (power + 9.0 * noise) * (residual * residual / (noise + spread)).min(1e3)
         });
         let shared = &library.shared[bands.clone()];
-        // Bands point up. Dips, as of a sample taken for the dark, have side lobes that pass for bands.
+        // Bands point up, while noise and fringes point both ways.
         let values = [&sample.coefficients[bands.clone()]];
         let skew = simd::sum(values, |[x]| x * x * x) / simd::sum(values, |[x]| (x * x * x).abs());
         // The part of the residual that other heights of the fitted bands would explain.
