@@ -35,7 +35,7 @@ def test_neighbours_settle_doubtful_calls_and_the_figures_follow(faint):
 def test_the_wells_of_a_plate_lend_each_other_nothing(faint):
     order = np.random.default_rng(0).permutation(len(X))
     plate = faint.replace(metadata={"x": X[order], "y": Y[order]})
-    alone, together = sersplat.train(LIBRARY).analyze(plate), sersplat.analyze(plate, LIBRARY)
+    alone, together = sersplat.train(LIBRARY, samples=plate).analyze(plate), sersplat.analyze(plate, LIBRARY)
     np.testing.assert_array_equal(alone.probability, together.probability)
 
 

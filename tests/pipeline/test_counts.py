@@ -17,9 +17,14 @@ def test_a_run_of_single_substances_doubts_a_second_and_a_run_of_pairs_expects_i
     assert (given_counts(doubtful, [0, 10, 100], []) > 0.5).sum(axis=1).tolist() == [2, 2]
 
 
+def test_a_faint_substance_in_a_third_of_the_samples_is_not_doubted():
+    doubtful = np.array([[0.99, 0.51]])
+    assert given_counts(doubtful, [0, 200, 100], [])[0, 1] == pytest.approx(0.51)
+
+
 def test_the_odds_follow_the_ratio_of_the_counts():
-    chance = given_counts(np.array([[0.3]]), [40, 50], [])[0, 0]
-    factor = (50 + PRIOR_SAMPLES * USUAL[0]) / (40 + PRIOR_SAMPLES) / USUAL[0]
+    chance = given_counts(np.array([[0.3]]), [10, 90], [])[0, 0]
+    factor = (90 + PRIOR_SAMPLES * USUAL[0]) / (10 + PRIOR_SAMPLES) / USUAL[0]
     assert chance / (1 - chance) == pytest.approx(factor * 0.3 / 0.7)
 
 

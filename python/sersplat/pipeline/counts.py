@@ -12,6 +12,8 @@ PRIOR_SAMPLES = 10
 """The usual ratios weigh as much as so many of the run's samples."""
 MOST_FACTOR = 4.0
 """On a call's odds. It is small, so that the one sample that is unlike its run keeps a clear call."""
+UNDERCOUNT = 3.0
+"""Faint substances go uncalled, so a ratio counts against a call only if it is so many times below the usual."""
 LIKELY = 0.8
 """The run raises no probability above this: only its own spectrum makes a call sure."""
 HOPELESS = 0.01
@@ -26,7 +28,7 @@ def given_counts(probability: Floats, counts: Sequence[int], unknowns: Collectio
     """The odds of each sample's n-th likeliest substance follow how often the run's samples have an n-th."""
     seen = np.pad(counts, (0, len(USUAL) + 1))[: len(USUAL) + 1]
     ratios = (seen[1:] + PRIOR_SAMPLES * USUAL) / (seen[:-1] + PRIOR_SAMPLES)
-    factors = np.append((ratios / USUAL).clip(1 / MOST_FACTOR, MOST_FACTOR), 1)
+    factors = np.append((ratios / USUAL).clip(1, MOST_FACTOR) * (UNDERCOUNT * ratios / USUAL).clip(1 / MOST_FACTOR, 1), 1)
     candidates = probability > HOPELESS
     candidates[:, list(unknowns)] = False
     rows, columns = np.nonzero(candidates)

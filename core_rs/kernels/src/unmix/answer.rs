@@ -7,7 +7,7 @@ use super::fit::{Fit, MOST_FITTED, Owner};
 use super::grid::STEP;
 use super::pyramid::LEVELS;
 use super::references::References;
-use super::tuning::{LARGE_UNEXPLAINED, MIMICKED};
+use super::tuning::{LARGE_UNEXPLAINED, MIMICKED, USUAL_MISFIT};
 use crate::simd::{self, map};
 
 /// A call that has a rival is never surer.
@@ -163,7 +163,10 @@ impl Answer {
             self.leftovers = high.take(6).map(|peak| place(peak.0)).collect();
         }
         let members = fit.members().count();
-        self.crowded = members >= MOST_FITTED || (self.unknown && 2 * members > MOST_FITTED);
+        // The bands of very many substances that were left out pass for noise, so that counts here too.
+        let residual = &fit.residual[library.pyramid.bands()];
+        let loose = simd::dot(residual, residual) > USUAL_MISFIT.powi(2);
+        self.crowded = members >= MOST_FITTED || (loose && 3 * members > MOST_FITTED);
         for left_out in self
             .rows
             .iter_mut()

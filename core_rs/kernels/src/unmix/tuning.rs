@@ -79,7 +79,7 @@ pub const USUAL_SHARE: f64 = 0.4;
 /// The odds of one substance against none are lower than that gives, since blanks are common.
 pub const FIRST: f64 = 0.5;
 /// Real references mimic each other's traces, so a share below this has only these odds of any other.
-pub const TRACE: f64 = 0.07;
+pub const TRACE: f64 = 0.08;
 pub const TRACE_ODDS: f64 = 0.01;
 /// That share follows a reference's brightness within these factors, as references may be on scales of their own.
 pub const BRIGHTNESS: [f64; 2] = [0.4, 1.5];
@@ -89,4 +89,4 @@ pub const PLAIN_TRUST: f32 = 0.85;
 /// A signal much smaller than the residual is that of whatever left the residual at least so often.
 pub const MIMICKED: f32 = 0.2;
 /// The most that one band's log height and its place in cm⁻¹ change, for each unit of misfit above the usual.
-pub const BAND_CHANGE: [f32; 2] = [4.0, 10.0];
+pub const BAND_CHANGE: [f32; 2] = [7.0, 14.0];
