@@ -28,7 +28,9 @@ def given_counts(probability: Floats, counts: Sequence[int], unknowns: Collectio
     """The odds of each sample's n-th likeliest substance follow how often the run's samples have an n-th."""
     seen = np.pad(counts, (0, len(USUAL) + 1))[: len(USUAL) + 1]
     ratios = (seen[1:] + PRIOR_SAMPLES * USUAL) / (seen[:-1] + PRIOR_SAMPLES)
-    factors = np.append((ratios / USUAL).clip(1, MOST_FACTOR) * (UNDERCOUNT * ratios / USUAL).clip(1 / MOST_FACTOR, 1), 1)
+    factors = np.append(
+        (ratios / USUAL).clip(1, MOST_FACTOR) * (UNDERCOUNT * ratios / USUAL).clip(1 / MOST_FACTOR, 1), 1
+    )
     candidates = probability > HOPELESS
     candidates[:, list(unknowns)] = False
     rows, columns = np.nonzero(candidates)

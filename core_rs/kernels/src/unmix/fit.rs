@@ -242,7 +242,9 @@ impl Fit {
         self.begin_system();
         self.add_instrument(library, loose);
         self.add_blanks(library, true);
-        self.add_shared(library);
+        if self.blanks.is_empty() {
+            self.add_shared(library);
+        }
         self.add_own_nuisance(library, loose);
         self.close_system(library);
     }

@@ -199,7 +199,7 @@ impl Fit {
         }
     }
 
-    /// A substrate, a solvent or a family's skeleton that all references hold is no evidence of any one.
+    /// In place of a blank: a substrate or a solvent that all references hold is no evidence of any one.
     pub(super) fn add_shared(&mut self, library: &References) {
         let mut columns = Columns {
             system: &mut self.system,
