@@ -41,7 +41,7 @@ class Rigid:
         blank = library.blanks.intensities.mean(axis=0, keepdims=True, dtype=float) if library.blanks else means[:0]
         shapes = np.vstack([means, blank, np.ones(len(shifts)), shifts - shifts.mean()])
         known = np.isfinite(shapes).all(axis=0)
-        return cls(shifts[known], shapes[:, known], calibrated) if known.sum() >= LEAST_POINTS else None
+        return cls(shifts[known], shapes.compress(known, axis=1), calibrated) if known.sum() >= LEAST_POINTS else None
 
     def signal(self, spectra: Spectra, signals: Signals) -> Floats:
         """(N, K): the model's, moved to this fit's as far as that suits each spectrum."""
@@ -71,13 +71,13 @@ class Rigid:
         variances = floor * (1 + (BASELINE / np.array([octave.stop for octave in octaves])) ** 4)
         for _ in range(ROUNDS):
             weights = variances[:, -1:] / variances * clear
-            gram, product = np.tensordot(weights, clean, 1), np.einsum("nj,njp->np", weights, products)
+            gram, product = np.vecdot(weights[:, None, None], clean.T), np.vecdot(weights[:, None], products.mT)
             # The blank may be no more than a slope, or than noise.
             inverse = np.linalg.inv(gram * (pairs + 1e-10 * diagonal) + 1e-30 * diagonal) * pairs
             fitted, noise = np.vecdot(inverse, product[:, None]), variances[:, -1:]
             # The fit's own uncertainty counts, or an octave that it fits exactly would get all the weight.
             moments = fitted[:, None] * fitted[..., None] + noise[..., None] * inverse
-            left = powers - 2 * np.vecdot(products, fitted[:, None]) + np.tensordot(moments, grams, ((1, 2), (1, 2)))
+            left = powers - 2 * np.vecdot(products, fitted[:, None]) + np.vecdot(moments[:, None], grams).sum(axis=2)
             variances = np.maximum.accumulate(np.maximum(left, floor)[:, ::-1] / lengths[::-1], axis=1)[:, ::-1]
         broad = sum(octave.start < 2 * np.ptp(self.shifts) / BROADEST for octave in octaves[:-2])
         return (fitted / sizes)[:, :count], variances[:, broad] / variances[:, -1]
@@ -94,7 +94,10 @@ class Rigid:
     def _sums(self, values: Floats) -> tuple[Floats, Floats]:
         """In each octave: the spectra's products with the shapes (N, octaves, shapes), and with themselves."""
         cosines, shapes = _cosines(values), self._design[0]
-        products = np.stack([cosines[:, octave] @ shapes[:, octave].T for octave in self._octaves], axis=1)
+        # A matrix product would round each row by how many there are, and results must not depend on the chunks.
+        products = np.stack(
+            [np.vecdot(cosines[:, None, octave], shapes[:, octave]) for octave in self._octaves], axis=1
+        )
         return products, np.add.reduceat(cosines * cosines, [octave.start for octave in self._octaves], axis=1)
 
     @cached_property
@@ -116,4 +119,4 @@ def _cosines(rows: Floats) -> Floats:
     # Makhoul's reordering takes half the time of mirroring, and SciPy takes longer to import than either to run.
     half = np.fft.rfft(np.hstack([rows[:, ::2], rows[:, 1::2][:, ::-1]]))
     half *= np.exp(-0.5j * np.pi * np.arange(half.shape[1]) / count).astype(half.dtype)
-    return np.hstack([half.real, -half.imag[:, (count - 1) // 2 : 0 : -1]], dtype=float)
+    return np.ascontiguousarray(np.hstack([half.real, -half.imag[:, (count - 1) // 2 : 0 : -1]], dtype=float))
