@@ -63,6 +63,7 @@ def test_check_samples_show_whether_the_calibration_still_holds(drift, faults):
     checks = measured(compositions(30, 2, seed=2), 2, drift)
     scored = sersplat.evaluate(method.analyze(checks.spectra, limits=Limits(["s0"], [500], ["µM"])), checks)
     assert [len(scores.faults) for scores in scored.amounts.values()] == [faults] * 2
+    # 2 % of a mean amount of 0.6, as estimated from some 15 standards: a standard error of 18 %.
     assert scored.amounts["s0"].expected == pytest.approx(0.012, rel=0.5)
     counts, true = scored.by_limit["s0"], checks.amounts[:, 0]
     assert counts.right + counts.inconclusive + counts.false_fails == 30

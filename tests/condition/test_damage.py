@@ -184,6 +184,7 @@ def test_what_is_straight_by_nature_is_no_bridge():
     rng, points = np.random.default_rng(0), np.arange(1000.0)
     noise = rng.normal(0, 1, (300, 1000))
     centres, widths = rng.uniform(0, 1000, (300, 20, 1)), rng.uniform(1, 8, (300, 20, 1))
+    lorentzians = 0.01 + points / 1e5 + (1 / (1 + ((points - centres[:, :5]) / widths[:, :5]) ** 2)).sum(axis=1)
     for values in (
         noise,
         (100 + np.geomspace(0.2, 10, 300)[:, None] * noise).round(),
@@ -192,5 +193,7 @@ def test_what_is_straight_by_nature_is_no_bridge():
         ],
         (noise + 4 * np.sin(points / 30)).clip(0),
         1 + points / 1000 + np.exp(-(((points - centres) / widths) ** 2)).sum(axis=1),
+        lorentzians.round(4),
+        lorentzians.round(3).astype(np.float32),
     ):
         assert not screen(Spectra(values, points[: values.shape[1]])).flags["missing_values"].any()

@@ -43,6 +43,7 @@ def test_narrow_bands_on_a_coarse_axis(step, phase):
     values, shifts = (v[: cells * 4 * step].reshape(cells, -1).mean(axis=1) for v in (sharp + pure(1, fine) / 4, fine))
     result = analysed(Spectra(values + np.random.default_rng(0).normal(0, 0.002, cells), shifts), library)
     assert result.present.all()
+    # The band falls in one or two cells, so its height depends on its place in them. Despiked, it would be lost whole.
     np.testing.assert_allclose(result.amount, [[1, 0.25]], rtol=0.25)
 
 

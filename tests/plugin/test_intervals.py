@@ -25,6 +25,7 @@ def test_limits_are_multiples_of_the_deviation_at_zero():
     rng = np.random.default_rng(0)
     true = rng.uniform(0, 10, (2000, 1))
     intervals = Intervals.fit(true, true + rng.normal(0, np.hypot(0.1, 0.05 * true)))
+    # The deviation at zero is extrapolated, mostly from errors several times as large.
     np.testing.assert_allclose([intervals.detection_limit, intervals.quantitation_limit], [[0.33], [1]], rtol=0.2)
 
 
@@ -38,6 +39,6 @@ def test_folds_keep_replicates_together_in_any_order():
 
 
 def test_students_t_is_scipys():
-    freedoms = [1, 2, 2.5, 7, 30, 1000, 100_000]
-    # statrs loses digits as the freedom grows: 3e-6 at the last.
-    np.testing.assert_allclose([*map(student, freedoms)], stats.t.ppf(0.975, freedoms), rtol=1e-5)
+    degrees = [1, 2, 2.5, 7, 30, 1000, 100_000]
+    # statrs loses digits as the degrees of freedom grow: 3e-6 at the last.
+    np.testing.assert_allclose([*map(student, degrees)], stats.t.ppf(0.975, degrees), rtol=1e-5)

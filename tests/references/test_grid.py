@@ -51,6 +51,7 @@ def test_white_noise_is_measured_beside_bands():
         coefficients = GRID.forward(profiles.values) * profiles.scales[:, None]
         estimates.append((coefficients, GRID.noise(coefficients, GRID.known(profiles)).mean(axis=0)))
     true = [estimates[0][0][:, level][:, 3:-3].var() for level in GRID.levels[:4]]
+    # The band takes up some of the smallest third of the coefficients, which raises the estimate.
     np.testing.assert_allclose(estimates[1][1][:4], true, rtol=0.2)
 
 

@@ -13,6 +13,9 @@ from sersplat.files.escaping import printable
 if TYPE_CHECKING:
     from sersplat.references.checks import Substance
 
+MOST_ALIGNED = 1000
+"""Rows. Aligning takes a millisecond each, so a longer list is separated by tabs."""
+
 
 def library(
     paths: Annotated[list[Path], typer.Argument(metavar="PATH", help="Tables, or folders of substances.")],
@@ -24,7 +27,11 @@ def library(
     from sersplat.references.checks import check_library
 
     check = check_library(Library.read(*paths, laser=laser))
-    show_table(["substance", "replicates", "range (cm⁻¹)", "amounts", "most like"], map(_row, check.substances))
+    header, rows = ["substance", "replicates", "range (cm⁻¹)", "amounts", "most like"], [*map(_row, check.substances)]
+    if len(rows) > MOST_ALIGNED:
+        typer.echo("\n".join("\t".join(map(printable, row)) for row in [header, *rows]))
+    else:
+        show_table(header, rows)
     for finding in check.findings:
         typer.echo(f"{typer.style(finding.kind, fg='yellow', bold=True)}: {printable(finding.message)}")
     if not check.findings:

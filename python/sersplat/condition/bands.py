@@ -6,6 +6,7 @@ import numpy as np
 
 from sersplat import kernels
 from sersplat.condition.noise import noise_of
+from sersplat.condition.peaks import peaks
 from sersplat.data.spectra import Floats
 
 STEP, SMOOTH = 0.5, 1.5
@@ -57,8 +58,6 @@ def without_background(shifts: Floats, values: Floats) -> tuple[Floats, Floats]:
 
 def find_bands(shifts: Floats, values: Floats) -> Bands:
     """Of a spectrum without spikes."""
-    from scipy.signal import find_peaks
-
     grid, bands = without_background(shifts, values)
     if len(grid) < 16:
         return Bands(*[np.empty(0)] * 3)
@@ -66,11 +65,11 @@ def find_bands(shifts: Floats, values: Floats) -> Bands:
     # Points a few cm⁻¹ apart have noise of their own, however the spectrum was interpolated.
     stride = max(round(max(3 * SMOOTH, 1.5 * spacing) / step), 1)
     least = max(CLEAR * noise_of(bands[None, ::stride])[0], FAINTEST * bands.max(), 1e-9 * np.nanmax(np.abs(values)))
-    tops, found = find_peaks(bands, prominence=least, width=0)
-    centres = np.empty(len(tops))
-    for place, (top, prominence) in enumerate(zip(tops, found["prominences"], strict=True)):
+    found = [*peaks(bands, least)]
+    tops, centres = np.array([peak.top for peak in found], np.intp), np.empty(len(found))
+    for place, (top, prominence, left, right) in enumerate(found):
         # The centre of the upper third is steadier than the highest point, and not pulled by a shoulder.
-        rows = slice(int(found["left_ips"][place]), int(found["right_ips"][place]) + 2)
+        rows = slice(int(left), int(right) + 2)
         centres[place] = np.average(grid[rows], weights=(bands[rows] - bands[top] + prominence / 3).clip(0))
-    smoothing = 2.355 * SMOOTH
-    return Bands(centres, bands[tops], np.sqrt(np.maximum((found["widths"] * step) ** 2 - smoothing**2, spacing**2)))
+    widths, smoothing = step * np.array([peak.right - peak.left for peak in found]), 2.355 * SMOOTH
+    return Bands(centres, bands[tops], np.sqrt(np.maximum(widths**2 - smoothing**2, spacing**2)))

@@ -36,6 +36,9 @@ from sersplat.pipeline.validation import performances
 from sersplat.pipeline.verdicts import check_limits, with_verdicts
 from sersplat.plugin.kinds import Decision, Model, Quantifier, Simulator
 
+FEWEST_ROWS, MOST_ROWS = 8, 1024
+"""In a chunk: enough to share among threads, and so few that a Ctrl-C, which waits for its fit, is soon answered."""
+
 
 @dataclass(frozen=True, repr=False)
 class Method(Trained):
@@ -211,7 +214,8 @@ class Method(Trained):
                 refusals += [f"{file}: {error}" for file in files] or [str(error)]
                 continue
             any_used = True
-            yield from chunk.chunks(max(8, CHUNK_VALUES // max(len(chunk.shifts), 4 * len(self.substances))))
+            rows = CHUNK_VALUES // max(len(chunk.shifts), 4 * len(self.substances))
+            yield from chunk.chunks(min(max(rows, FEWEST_ROWS), MOST_ROWS))
         if refusals and not any_used:
             raise InputError(refusals[0])
         for refusal in refusals:

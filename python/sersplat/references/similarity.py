@@ -14,6 +14,8 @@ from sersplat.data.spectra import Floats, Spectra
 # In cm⁻¹: the grid, the smoothing, the width of what counts as baseline, and where the laser line's wing ends.
 _STEP, _SMOOTH, _BASELINE, _LOWEST = 3.0, 4.0, 25.0, 200.0
 _BLOCK = 1024
+_PAIRS = 1 << 24
+"""Compared at a time, which bounds the memory and the wait for a Ctrl-C."""
 
 
 def band_shapes(parts: Sequence[Spectra]) -> tuple[Floats, Floats]:
@@ -105,9 +107,21 @@ def without_background(shapes: Floats, background: Floats) -> Floats:
 def most_similar(shapes: Floats, candidates: Floats, own: NDArray[np.intp]) -> tuple[NDArray[np.intp], Floats]:
     """For each shape, the most similar candidate other than its own, and that similarity."""
     nearest, similarity = np.zeros(len(shapes), np.intp), np.zeros(len(shapes))
-    for first in range(0, len(shapes), _BLOCK):
-        rows = slice(first, first + _BLOCK)
-        alike = cosines(shapes[rows], candidates)
-        alike[np.arange(len(alike)), own[rows]] = 0
-        nearest[rows], similarity[rows] = alike.argmax(axis=1), alike.max(axis=1)
+    if not len(candidates):
+        return nearest, similarity
+    known = np.isfinite(candidates)
+    # Among shapes with the usual range, as most of a large library's have, a cosine is a plain product.
+    usual = known.mean(axis=0) > 0.5
+    plain, odd = (known == usual).all(axis=1), (np.isfinite(shapes) != usual).any(axis=1)
+    whole, others, step = np.nan_to_num(candidates).T, candidates[~plain], max(_PAIRS // len(candidates), 1)
+    for rows in (some[at : at + step] for some in map(np.flatnonzero, (~odd, odd)) for at in range(0, len(some), step)):
+        if odd[rows[0]] or not plain.any():
+            alike = cosines(shapes[rows], candidates)
+        else:
+            alike = np.nan_to_num(shapes[rows]) @ whole
+            alike[:, ~plain] = cosines(shapes[rows], others)
+        each = np.arange(len(rows))
+        alike[each, own[rows]] = 0
+        nearest[rows] = alike.argmax(axis=1)
+        similarity[rows] = alike[each, nearest[rows]].clip(max=1)
     return nearest, similarity

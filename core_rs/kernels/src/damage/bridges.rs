@@ -18,8 +18,12 @@ const SAMPLED: usize = 64;
 const STRAIGHT: f64 = 0.1;
 /// How many bends on each side must look like noise.
 const BESIDE: usize = 24;
+/// Of those. Noise has one or two straight ones; low counts have many, also once resampled or less a baseline.
+const MOST_STRAIGHT: usize = 4;
 /// In the smallest step between values. Low counts are collinear by chance.
 const LEAST_NOISE: f64 = 5.0;
+/// Of a value: a step or a bend below this is the rounding of single precision, and stands for 0.
+const SINGLE: f64 = 1e-6;
 
 /// The bridged points, without the measured ones that each line joins.
 pub fn bridges<T: Intensity>(row: &[T], bottom: f64) -> Vec<Range<usize>> {
@@ -39,18 +43,20 @@ pub fn bridges<T: Intensity>(row: &[T], bottom: f64) -> Vec<Range<usize>> {
         }
         let start = at - (0..at).rev().take_while(straight).count();
         end = at + (at..count).take_while(straight).count();
-        if end - start >= SHORTEST && is_bridge(row, start..end + 2, bottom) {
+        if end - start >= SHORTEST && is_bridge(row, start..end + 2, bottom, tolerance) {
             found.push(start + usize::from(start > 0)..end + 1 + usize::from(end == count));
         }
     }
     found
 }
 
-fn is_bridge<T: Intensity>(row: &[T], run: Range<usize>, bottom: f64) -> bool {
+fn is_bridge<T: Intensity>(row: &[T], run: Range<usize>, bottom: f64, tolerance: f64) -> bool {
     let before = &row[run.start.saturating_sub(BESIDE + 2)..run.start];
     let after = &row[run.end..row.len().min(run.end + BESIDE + 2)];
     let sides = [before, after].into_iter();
-    let noises = sides.filter(|side| side.len() == BESIDE + 2).map(noise);
+    let noises = sides
+        .filter(|side| side.len() == BESIDE + 2)
+        .map(|side| noise(side, tolerance));
     let noise = noises.reduce(f64::min).unwrap_or(0.0);
     let line = &row[run];
     let (first, last): (f64, f64) = (line[0].into(), line[line.len() - 1].into());
@@ -74,18 +80,24 @@ fn is_bridge<T: Intensity>(row: &[T], run: Range<usize>, bottom: f64) -> bool {
 }
 
 /// The median bend, or 0 if the points are smooth bands, low counts or partly masked.
-fn noise<T: Intensity>(points: &[T]) -> f64 {
+fn noise<T: Intensity>(points: &[T], tolerance: f64) -> f64 {
     let bends: Vec<f64> = points.windows(3).map(bend).collect();
     let turns = bends.windows(2).filter(|two| two[0] * two[1] < 0.0).count();
-    if 3 * turns < bends.len() || bends.iter().any(|bend| bend.is_nan()) {
+    let straight = bends.iter().filter(|bend| bend.abs() <= tolerance).count();
+    if 3 * turns < bends.len() || straight > MOST_STRAIGHT || bends.iter().any(|bend| bend.is_nan())
+    {
         return 0.0;
     }
+    let largest = points
+        .iter()
+        .map(|&value| value.into().abs())
+        .fold(0.0, f64::max);
     let steps = points
         .windows(2)
         .map(|two| (two[1].into() - two[0].into()).abs());
     let smallest = steps
         .chain(bends.iter().map(|bend| bend.abs()))
-        .filter(|&step| step > 0.0)
+        .filter(|&step| step > SINGLE * largest)
         .fold(f64::MAX, f64::min);
     let median = quantile(bends.iter().map(|bend| bend.abs()).collect(), 0.5);
     if median >= LEAST_NOISE * smallest {
