@@ -20,6 +20,8 @@ const NEIGHBOURS: usize = 8;
 const SHORTEST_PLATEAU: usize = 3;
 /// Values this close to the highest count as equal to it: float32 rounding.
 const SAME: f64 = 2e-7;
+/// Of a value: a step or a bend below this is the rounding of single precision, and stands for 0.
+const SINGLE: f64 = 1e-6;
 /// How rough a plateau is once a dark spectrum has been subtracted, as a fraction of its height.
 const ROUGH: f64 = 3e-3;
 /// Two equal bands side by side can be as flat as a rough plateau over fewer points than this.

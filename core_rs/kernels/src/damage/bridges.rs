@@ -4,7 +4,7 @@
 
 use std::ops::Range;
 
-use super::Intensity;
+use super::{Intensity, SINGLE};
 
 /// In bends. White noise is as straight for so long once in 10⁷ spectra.
 const SHORTEST: usize = 10;
@@ -22,8 +22,6 @@ const BESIDE: usize = 24;
 const MOST_STRAIGHT: usize = 4;
 /// In the smallest step between values. Low counts are collinear by chance.
 const LEAST_NOISE: f64 = 5.0;
-/// Of a value: a step or a bend below this is the rounding of single precision, and stands for 0.
-const SINGLE: f64 = 1e-6;
 
 /// The bridged points, without the measured ones that each line joins.
 pub fn bridges<T: Intensity>(row: &[T], bottom: f64) -> Vec<Range<usize>> {

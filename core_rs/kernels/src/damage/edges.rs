@@ -4,7 +4,7 @@
 
 use std::ops::Range;
 
-use super::{Intensity, runs};
+use super::{Intensity, SINGLE, runs};
 
 /// So many points give the noise and the floor closely enough.
 const SAMPLED: usize = 48;
@@ -65,7 +65,10 @@ impl<'a, T: Intensity> Edges<'a, T> {
     /// Dead pixels, fillers such as −9999, and counts that overflowed: points that fall below all others at once.
     pub fn dropouts(&self) -> Vec<Range<usize>> {
         let depth = self.floor - self.bottom;
-        if self.bend == 0.0 || depth < CLEAR * self.bend {
+        // The lowest step of a rounded, noise-free spectrum is no dropout.
+        let rounded =
+            self.bend < SINGLE * self.floor.abs() && depth < SHOULDER * (self.top - self.bottom);
+        if self.bend == 0.0 || rounded || depth < CLEAR * self.bend {
             return Vec::new();
         }
         let low = |value: f64| value < self.bottom + depth / 2.0;
