@@ -35,6 +35,7 @@ def test_no_run_makes_a_call_sure_or_takes_a_clear_one_away(seed):
     assert (after != before).any()
     assert (before[after > 0.8] >= after[after > 0.8]).all()
     assert (after[before > 0.8] > 0.5).all()
+    assert after[before > 0.99] == pytest.approx(before[before > 0.99])
 
 
 def test_the_order_of_the_library_changes_nothing_even_with_ties():

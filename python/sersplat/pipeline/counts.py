@@ -16,6 +16,8 @@ UNDERCOUNT = 3.0
 """Faint substances go uncalled, so a ratio counts against a call only if it is so many times below the usual."""
 LIKELY = 0.8
 """The run raises no probability above this: only its own spectrum makes a call sure."""
+CERTAIN = 0.99
+"""From here on it changes none, so that a rare particle stays as sure as its spectrum makes it."""
 HOPELESS = 0.01
 
 
@@ -40,7 +42,7 @@ def given_counts(probability: Floats, counts: Sequence[int], unknowns: Collectio
     # Equal probabilities share a rank, so that the library's order changes nothing.
     first = np.flatnonzero(np.r_[True, (np.diff(rows) != 0) | (np.diff(chance) != 0)][: len(rows)])
     rank = np.repeat(first, np.diff([*first, len(rows)])) - np.searchsorted(rows, rows)
-    raised = chance * factors[rank.clip(max=len(USUAL))]
+    raised = chance * factors[rank.clip(max=len(USUAL))] ** np.interp(chance, [LIKELY, CERTAIN], [1, 0])
     changed = probability.copy()
     changed[cells] = np.minimum(raised / (raised + 1 - chance), np.maximum(chance, LIKELY))
     return changed
