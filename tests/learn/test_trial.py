@@ -8,6 +8,7 @@ from synthetic import SHIFTS, compositions, mixed, pure
 import sersplat
 from sersplat import Library, Spectra
 from sersplat.condition.damage import screen
+from sersplat.learn import training
 from sersplat.learn.pool import pooled
 from sersplat.learn.trial import Trial
 from sersplat.pipeline.method import train_method
@@ -40,7 +41,16 @@ def test_a_run_of_one_unknown_substance_stays_flagged():
     assert result.present.tolist() == [[False, False, False, True]] * 30
 
 
-@pytest.mark.filterwarnings("ignore:the samples share something")
+def test_a_slow_model_is_not_trained_on_a_component_that_changes_no_call(monkeypatch):
+    monkeypatch.setattr(training, "_is_slow", lambda recipe: True)
+    amounts = np.repeat(np.eye(4), 10, axis=0)
+    with pytest.warns(UserWarning, match="trained without it"):
+        result = sersplat.analyze(mixed(amounts), synthetic.library(3))
+    assert synthetic.exact(result, amounts[:, :3]) == 1
+    np.testing.assert_array_equal(result.flags["unknown"], amounts[:, 3] > 0)
+
+
+@pytest.mark.filterwarnings("ignore:the run holds something")
 def test_a_run_of_bare_substrate_holds_nothing(shared, tmp_path):
     whole = Library.read(shared / "data/nanoplastics/library.csv")
     run, library = Spectra(whole.blanks.intensities, whole.blanks.shifts), Library(whole.spectra[whole.labels >= 0])

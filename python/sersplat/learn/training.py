@@ -7,7 +7,7 @@ from functools import partial
 from threadpoolctl import threadpool_limits
 
 from sersplat.condition.damage import screen
-from sersplat.data.discovery import Discovery
+from sersplat.data.discovery import Component, Discovery
 from sersplat.data.spectra import Floats, Spectra, sources_of
 from sersplat.errors import InputError
 from sersplat.events import Warned, listening, progress, warn
@@ -88,28 +88,37 @@ def learnt_method(chunks: Iterable[Spectra], recipe: Recipe, device: str, cached
                 "give references with --library"
             )
         return train_method(replace(recipe, learnt=learnt), device, cached)
-    blank = None
-    if learnt.components:
-        with listening(lambda _: None, Warned):
-            trial = Trial.of(pool, plain, learnt, partial(train_method, device=device))
-            method, blank = trial.with_blank(trial.mended(learnt.components))
-    else:
-        method = plain.knowing(learnt)
+    with listening(lambda _: None, Warned):
+        method, notices = _tried(pool, plain, learnt, _is_slow(recipe), device)
     if _is_slow(recipe):
         assert method.recipe
         method = train_method(replace(method.recipe, settings=recipe.settings), device, cached)
     else:
-        method = _with_counts(method, pool)
-        for notice in method.notices:
-            warn(notice)
+        method, notices = _with_counts(method, pool), [*method.notices, *notices]
+    for notice in notices:
+        warn(notice)
+    return replace(method, notices=tuple(dict.fromkeys([*method.notices, *notices])))
+
+
+def _tried(pool: Pool, plain: Method, learnt: Discovery, slow: bool, device: str) -> tuple[Method, list[str]]:
+    """The method with the components that are to be fitted, and a notice of each that gets no rows."""
+    if not learnt.components:
+        return plain.knowing(learnt), []
+    trial = Trial.of(pool, plain, learnt, partial(train_method, device=device))
+    method, blank = trial.with_blank(trial.mended(learnt.components))
     if blank:
-        bands = ", ".join(f"{shift:.0f}" for shift in blank.bands[:5])
-        warn(
-            notice := f"the samples share something that the library lacks{bands and f', with bands at {bands} cm⁻¹'}. "
-            "It is fitted as the blank: `sersplat discover` gives its spectrum"
-        )
-        method = replace(method, notices=(*method.notices, notice))
-    return method
+        return method, [_notice(blank, "It is fitted as the blank")]
+    # A further substance changes all of a network's answers, also for the samples that lack it.
+    if slow and not trial.changes_calls(method):
+        fate = "It changes hardly any call, so the model is trained without it"
+        return trial.plain, [_notice(each, fate) for each in learnt.components]
+    return method, []
+
+
+def _notice(component: Component, fate: str) -> str:
+    bands = ", ".join(f"{shift:.0f}" for shift in component.bands[:5])
+    where = f", with bands at {bands} cm⁻¹" if bands else ""
+    return f"the run holds something that the library lacks{where}. {fate}: `sersplat discover` gives its spectrum"
 
 
 def _with_counts(method: Method, pool: Pool) -> Method:

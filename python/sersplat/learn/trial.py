@@ -21,8 +21,8 @@ RULED_OUT = 0.1
 """The probability below which the references alone rule a substance out."""
 FOLLOWS = 1 / 3
 """A substance follows a component if it is called in this share of the holders in which it was ruled out."""
-SPURIOUS = 0.02
-"""Calls for each spectrum. A blank has no row and raises no flag, so it must spare more than these."""
+FEW = 0.02
+"""Of the spectra: so many changed calls are not worth a component's rows, or a network's training."""
 ROUNDS = 2
 
 
@@ -64,7 +64,7 @@ class Trial:
         if not shared or method.recipe.standards or (method.library.labels < 0).any():
             return method, None
         new = judged(method, self.spectra).present[:, :count] & (self.alone < 0.5)
-        least = max(SPURIOUS * len(new), 1)
+        least = max(FEW * len(new), 1)
         if new.sum() <= least:
             return method, None
         blank = shared.spectrum.replace(names=[BLANK], metadata={"estimated": np.ones(1, bool)})
@@ -73,6 +73,11 @@ class Trial:
         # The other way round, the blank would be the one to make calls.
         spurious, others = (new & ~called).sum(), (called & ~new & (self.alone < 0.5)).sum()
         return (other, shared) if spurious > max(least, others, (new & called).sum()) else (method, None)
+
+    def changes_calls(self, method: Method) -> bool:
+        """Whether its components alter which substances of the library are called, in more than a few spectra."""
+        changed = judged(method, self.spectra).present[:, : self.alone.shape[1]] != (self.alone > 0.5)
+        return bool(changed.any(axis=1).mean() > FEW)
 
     def _followers(self, result: Result) -> Floats:
         """(components, K): the share of each substance, over the component's, that is called only beside that."""
