@@ -68,11 +68,11 @@ impl<T: Real> WithSimd for Dot<'_, T> {
         for (&a, &b) in a_last.iter().zip(b_last) {
             sums[0] = T::add_product(simd, sums[0], a, b);
         }
-        let mut total = T::ZERO;
-        for sum in sums {
-            total += T::total(simd, sum);
-        }
-        finish(total, a_rest, b_rest)
+        let (one, other) = (
+            T::plus(simd, sums[0], sums[1]),
+            T::plus(simd, sums[2], sums[3]),
+        );
+        finish(T::total(simd, T::plus(simd, one, other)), a_rest, b_rest)
     }
 }
 

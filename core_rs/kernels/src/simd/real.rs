@@ -36,6 +36,8 @@ pub trait Real:
         b: Self::Vector<S>,
     ) -> Self::Vector<S>;
 
+    fn plus<S: Simd>(simd: S, a: Self::Vector<S>, b: Self::Vector<S>) -> Self::Vector<S>;
+
     fn total<S: Simd>(simd: S, vector: Self::Vector<S>) -> Self;
 
     fn from_f64(value: f64) -> Self;
@@ -79,6 +81,11 @@ macro_rules! real {
                 } else {
                     simd.$mul_add(a, b, sum)
                 }
+            }
+
+            #[inline(always)]
+            fn plus<S: Simd>(simd: S, a: S::$vector, b: S::$vector) -> S::$vector {
+                simd.$add(a, b)
             }
 
             #[inline(always)]

@@ -60,9 +60,7 @@ class Rigid:
     def _fitted(self, values: Floats, called: Bools) -> tuple[Floats, Floats]:
         """The signals, and the misfit. The errors' variance is estimated for each octave of the cosine transform."""
         (shapes, sizes), octaves, count = self._design, self._octaves, called.shape[1]
-        lengths = np.array([octave.stop - octave.start for octave in octaves])
-        grams = np.array([shapes[:, octave] @ shapes[:, octave].T for octave in octaves])
-        clean, clear = self._without_noise(grams, lengths)
+        lengths, grams, clean, clear = self._grams
         blocks = map(self._sums, np.array_split(values, 1 + values.size // BLOCK))
         products, powers = map(np.concatenate, zip(*blocks, strict=True))
         floor = 1e-12 * powers.sum(axis=1, keepdims=True) + 1e-100
@@ -82,14 +80,18 @@ class Rigid:
         broad = sum(octave.start < 2 * np.ptp(self.shifts) / BROADEST for octave in octaves[:-2])
         return (fitted / sizes)[:, :count], variances[:, broad] / variances[:, -1]
 
-    def _without_noise(self, grams: Floats, lengths: Floats) -> tuple[Floats, Floats]:
-        """The references' noise would pull every signal down. Also the share of each octave that is not noise."""
+    @cached_property
+    def _grams(self) -> tuple[Floats, Floats, Floats, Floats]:
+        """Each octave's length and Gram matrix; that without the references' noise, which would pull every signal
+        down; and the share of it that is not noise."""
+        shapes, lengths = self._design[0], np.array([octave.stop - octave.start for octave in self._octaves])
+        grams = np.array([shapes[:, octave] @ shapes[:, octave].T for octave in self._octaves])
         bends, own = np.median(np.abs(np.diff(self.shapes, 2)), axis=1), np.s_[:, : self.places.sum()]
         noise = np.square(bends / 0.6745 / self._design[1]) / 6 * len(self.shifts) / 2
         clean = grams - lengths[:, None, None] * np.diag(noise)
         clear = np.einsum("jpp->jp", clean)[own].sum(axis=1) / (np.einsum("jpp->jp", grams)[own].sum(axis=1) + 1e-100)
         values, vectors = np.linalg.eigh(clean)
-        return vectors * values.clip(0)[:, None] @ vectors.mT, clear.clip(1e-9)
+        return lengths, grams, vectors * values.clip(0)[:, None] @ vectors.mT, clear.clip(1e-9)
 
     def _sums(self, values: Floats) -> tuple[Floats, Floats]:
         """In each octave: the spectra's products with the shapes (N, octaves, shapes), and with themselves."""
