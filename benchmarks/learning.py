@@ -7,6 +7,7 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 
@@ -145,8 +146,6 @@ def _streamed(count: int) -> Iterator[Spectra]:
 
 
 def _peak(count: int, analysed: bool) -> None:
-    import resource
-
     from sersplat.api import stream
 
     library = Run.drawn(SEEDS + 2).without(0)
@@ -154,7 +153,8 @@ def _peak(count: int, analysed: bool) -> None:
         assert sum(map(len, stream(_streamed(count), library))) == count
     else:
         assert sersplat.discover(_streamed(count), library).spectra == count
-    print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> 10)
+    # Not getrusage, whose peak is inherited from the parent process.
+    print(int(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0]) >> 10)
 
 
 def memory() -> str:
