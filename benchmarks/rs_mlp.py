@@ -154,6 +154,7 @@ def protocol(arguments):
         method = train(arguments, library, ["nonlinear", "rs_mlp"], settings, seed)
         for name, test in simulant_tests(library, options, seed).items():
             yield name, "rs_mlp", judged(method, test)
+            yield name, "unmix", judged(sersplat.train(library), test)
             yield name, "NNLS", plain_nnls(library, test)
 
 

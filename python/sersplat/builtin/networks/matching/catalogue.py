@@ -26,7 +26,7 @@ class Catalogue(NamedTuple):
         patterns: (K, PATTERNS, L) the main ways in which its replicates differ, each at its standard deviation.
         blank: (1 + BLANK_PATTERNS, L) the mean blank and its patterns, or zeros.
         priors: (K,) log of each one's part of the calls to expect. Those with replicates are the ones that the
-            laboratory looks for, so it grows with the root of their number, up to `FAMILIAR`.
+            laboratory looks for, so it grows with their number, up to `FAMILIAR`.
     """
 
     references: Floats

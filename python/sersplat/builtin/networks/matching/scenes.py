@@ -16,7 +16,7 @@ from sersplat.plugin import Bools, Floats
 SIZES = np.array([0.08, 0.28, 0.28, 0.2, 0.1, 0.04, 0.02])  # how often a sample holds 0, 1, 2, ... substances
 ELSEWHERE = 0.35  # share of samples from another instrument or substrate
 # Each pair is for samples measured as the references were, and for those from elsewhere.
-FAINTEST = (0.025, 0.08)  # signal beside the strongest substance's
+FAINTEST = (0.025, 0.08)  # signal beside the strongest substance's, where the misfit is largest
 HEIGHTS, MOVES = (0.15, 0.9), (0.3, 1.5)  # most that single bands vary: in log height, and in place
 CROSSTALK = (0.025, 0.15)  # most misfit that happens to look like another reference
 TRACE = 0.003  # the faintest signal in a sample without misfit
