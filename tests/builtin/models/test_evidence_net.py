@@ -80,6 +80,7 @@ def test_the_explanation_shows_a_missing_band(method):
     values = pure.intensities.copy()
     gone = np.abs(demo.SHIFTS - 560) < 30
     values[0, gone] = np.interp(demo.SHIFTS[gone], demo.SHIFTS[~gone], values[0, ~gone])
+    values[0, gone] += np.random.default_rng(0).normal(0, 5, gone.sum())  # a bare line counts as unmeasured
     whole, lacking = (method.explain(each)[0].series["thiram"] for each in (pure, Spectra(values, demo.SHIFTS)))
     band = np.abs(whole[0] - 560).argmin()
     assert whole[0][band] == pytest.approx(560, abs=3)

@@ -69,7 +69,7 @@ def test_a_shorter_range_is_flagged_and_a_foreign_one_refused(method):
 
 def test_a_saved_method_answers_alike_in_any_company(method, tmp_path):
     method.save(tmp_path / "m.sersplat")
-    alone = sersplat.Method.load(tmp_path / "m.sersplat").analyze(SAMPLES.spectra[5])
+    alone = sersplat.Method.load(tmp_path / "m.sersplat", "cpu").analyze(SAMPLES.spectra[5])
     together = method.analyze(SAMPLES.spectra)
     for figure in ("probability", "amount", "amount_high"):
         np.testing.assert_allclose(getattr(alone, figure)[0], getattr(together, figure)[5], rtol=1e-6)

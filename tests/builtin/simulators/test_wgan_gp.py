@@ -86,7 +86,7 @@ def test_it_learns_from_standards_and_also_leaves_substances_out():
 def test_it_is_saved_with_its_curves(base, tmp_path):
     method = trained(base=base)
     method.save(tmp_path / "m.sersplat")
-    loaded = sersplat.Method.load(tmp_path / "m.sersplat")
+    loaded = sersplat.Method.load(tmp_path / "m.sersplat", "cpu")
     np.testing.assert_array_equal(*(sersplat.simulate(m).spectra.intensities for m in (method, loaded)))
     assert set(loaded.simulators[-1].overview()[0].series) == {"Wasserstein distance", "gradient penalty", "generator"}
 
