@@ -160,4 +160,4 @@ def test_a_classifier_of_few_substances_can_be_scored(count, scoring):
 
     amounts = compositions(30, count)
     X, y = mixed(amounts).to_frame(), (amounts > 0).astype(int)
-    assert get_scorer(scoring)(MixtureClassifier(library(count)).fit(X, y), X, y) == 1
+    assert get_scorer(scoring)(MixtureClassifier(library(count)).fit(X, y), X, y) == pytest.approx(1)

@@ -141,8 +141,11 @@ def test_a_print_has_every_row_and_whole_charts(show, monkeypatch):
         assert page.is_hidden("#filter")
         assert page.evaluate("document.documentElement.scrollWidth") <= 690
         assert page.locator(".scroll").evaluate("box => box.scrollHeight <= box.clientHeight")
-        chart, last_tick = page.locator(".chart").first, page.locator(".chart").first.locator(".xtick").last
-        assert last_tick.bounding_box()["x"] < chart.bounding_box()["x"] + chart.bounding_box()["width"]
+        # The chart is drawn anew for the narrower page.
+        page.wait_for_function("""() => {
+            const chart = document.querySelector(".chart"), tick = [...chart.querySelectorAll(".xtick")].at(-1);
+            return tick && tick.getBoundingClientRect().x < chart.getBoundingClientRect().right;
+        }""")
         assert 2 <= len(re.findall(rb"/Type /Page\b", page.pdf(format="A4"))) <= 5
 
 

@@ -39,9 +39,10 @@ def believed(
         known = np.vstack([references.bands, unit(frame.grid.bands(frame.grid.sampled([standards])))])
         for place, found in enumerate(run.found):
             kept[place] &= novelty(found, known, references.modes, run.step).shape > 0.3
+    fit = run.fit()
+    kept = [one and not _continues(references, run, fit.held, place) for place, one in enumerate(kept)]
     if not opinion:
         return kept
-    fit = run.fit()
     shown, misfit = run.shown(fit), run.firm_misfit(run.basis)
     for place, (found, probability) in enumerate(zip(run.found, opinion(spectra), strict=True)):
         called, new = np.flatnonzero(probability >= 0.5), run.novelty(found, run.found[:0], run.expected(fit))
@@ -58,6 +59,19 @@ def believed(
         stand_in = kept[place] and _takes_calls(frame, run, place, probability >= SURE, opinion)
         kept[place] &= not (stand_in or hidden or mixture) and new.shape > (3 * misfit if len(called) else 0.2)
     return kept
+
+
+def _continues(references: References, run: Resolution, held: Floats, place: int) -> bool:
+    """Whether it is a reference's bands beyond that one's range: the two go together, and it has no others."""
+    weights, found = unit(held.T), run.found[place]
+    for row, k in enumerate(run.used):
+        known = references.known[k]
+        own, inside = unit(references.bands[k, known]), found[known]
+        new = inside @ inside - (inside @ own) ** 2
+        together = weights[row] @ weights[len(run.used) + place] > 0.95 or (inside @ own) ** 2 > 10 * new
+        if together and 10 * new < found[~known] @ found[~known]:
+            return True
+    return False
 
 
 def _takes_calls(frame: Frame, run: Resolution, place: int, sure: Bools, opinion: Opinion) -> bool:

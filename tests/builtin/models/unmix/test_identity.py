@@ -150,9 +150,12 @@ def test_entries_that_cannot_be_told_apart_are_both_named(others, difference):
     assert result.present[0, 1]
 
 
-def test_a_reference_that_covers_part_of_the_range():
-    short = SHIFTS[SHIFTS < 1100]
-    references = Library(Spectra(pure(0, short), short, ["s0"]), library().parts[0][1:])
+@pytest.mark.parametrize("k", range(4))
+@pytest.mark.parametrize("covered", [SHIFTS < 1100, SHIFTS > 900], ids=["low", "high"])
+def test_a_reference_that_covers_part_of_the_range(k, covered):
+    whole = library().parts[0]
+    short = Spectra(whole.intensities[k, covered], SHIFTS[covered], [f"s{k}"])
+    references = Library(short, whole[np.arange(4) != k]).ordered(names(4))
     result = sersplat.analyze(SAMPLES, references)
     assert exact(result, AMOUNTS) >= 0.95
     assert result.flags["unknown"].mean() <= 0.05
