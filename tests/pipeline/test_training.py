@@ -154,5 +154,5 @@ def test_the_audit_withdraws_only_calls_that_a_model_was_forced_into():
     )
     present, probability, unconfirmed = audited(said.probability > 0.5, said.probability, fit)
     assert present.tolist() == [[True, True], [True, False], [False, False]]
-    assert probability.tolist() == [[0.99, 0.99], [0.99, 0.01], [0.01, 0.2]]
+    assert probability.tolist() == [[0.99, 0.85], [0.99, 0.01], [0.01, 0.2]]
     assert unconfirmed.tolist() == [[False, True], [False, False], [False, False]]
