@@ -11,14 +11,11 @@ from sersplat.learn.bands import high_passed, unit
 from sersplat.learn.frame import Frame, References
 from sersplat.learn.novelty import novelty
 from sersplat.learn.peeling import SHARP, resembles, skew
-from sersplat.learn.resolve import LEAST_HOLDERS, Resolution
-from sersplat.learn.shortlist import SHORT_LIBRARY
+from sersplat.learn.resolve import Resolution
 
 RARE = 0.05
 FOREIGN = 0.8
 """With this share of foreign bands, a component is not a substance of which it holds a trace."""
-ASKED = 300
-"""So many spectra show which substances the model is sure of in the run."""
 
 Opinion = Callable[[Spectra], Floats]
 """The probability (N, K) that a method trained on the library alone gives each substance."""
@@ -56,8 +53,7 @@ def believed(
             references.bands[np.intersect1d(tied, np.flatnonzero(probability >= SURE))], SHARP / run.step
         )
         mixture = len(held) and kernels.nnls(held, unit(sharp[place]))[1] < 0.75
-        stand_in = kept[place] and _takes_calls(frame, run, place, probability >= SURE, opinion)
-        kept[place] &= not (stand_in or hidden or mixture) and new.shape > (3 * misfit if len(called) else 0.2)
+        kept[place] &= not (hidden or mixture) and new.shape > (3 * misfit if len(called) else 0.2)
     return kept
 
 
@@ -72,20 +68,6 @@ def _continues(references: References, run: Resolution, held: Floats, place: int
         if together and 10 * new < found[~known] @ found[~known]:
             return True
     return False
-
-
-def _takes_calls(frame: Frame, run: Resolution, place: int, sure: Bools, opinion: Opinion) -> bool:
-    """Whether it would take nearly all the sure calls of a substance that the model is `sure` of in it.
-
-    A short library lists what is likely to be there, so it is then that substance as this run shows it.
-    """
-    if not sure.any() or len(run.references) > SHORT_LIBRARY:
-        return False
-    calls, held = (opinion(frame.measured()[:ASKED]) >= SURE) & sure, run.fit().held[:ASKED]
-    weights = np.zeros((len(held), len(run.references)))
-    weights[:, run.used] = held[:, : len(run.used)]
-    taken = calls & (weights[:, : len(sure)] < held[:, len(run.used) + place, None] / 4)
-    return bool(((taken.sum(axis=0) >= LEAST_HOLDERS) & ((calls & ~taken).sum(axis=0) < LEAST_HOLDERS)).any())
 
 
 def spikes(spectra: Spectra, weights: Floats) -> Bools:

@@ -2,16 +2,20 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from itertools import compress
 
 import numpy as np
 
 from sersplat.data.discovery import Component, Discovery
 from sersplat.data.library import BLANK, Library
-from sersplat.data.result import Result
-from sersplat.data.spectra import Floats, Spectra
+from sersplat.data.result import SURE, Result
+from sersplat.data.spectra import Bools, Floats, Spectra
 from sersplat.learn.bands import STEP, Grid, bridged, norms
 from sersplat.learn.describing import without_baseline
 from sersplat.learn.pool import Pool
+from sersplat.learn.resolve import LEAST_HOLDERS
+from sersplat.learn.shortlist import SHORT_LIBRARY
+from sersplat.pipeline.counts import LIKELY
 from sersplat.pipeline.method import Method
 from sersplat.pipeline.trained import Recipe
 
@@ -47,13 +51,17 @@ class Trial:
         return self.train(replace(recipe, library=library, learnt=replace(learnt, components=components)))
 
     def mended(self, components: list[Component]) -> Method:
-        """With each component given back the references that only follow it: they were taken out of it by mistake."""
-        method = self.method(components)
-        for _ in range(ROUNDS):
-            if not (owed := self._followers(judged(method, self.spectra))).any():
+        """Without the components that stand in for a substance, and with the others given back the references that
+        only follow them: those were taken out of them by mistake."""
+        result = judged(method := self.method(components), self.spectra)
+        if (stand_ins := self._stand_ins(result)).any():
+            components = list(compress(components, ~stand_ins))
+            result = judged(method := self.method(components), self.spectra)
+        for _ in range(ROUNDS if components else 0):
+            if not (owed := self._followers(result)).any():
                 break
             components = [_given(*each, self.plain.library) for each in zip(components, owed, strict=True)]
-            method = self.method(components)
+            result = judged(method := self.method(components), self.spectra)
         return method
 
     def with_blank(self, method: Method) -> tuple[Method, Component | None]:
@@ -78,6 +86,16 @@ class Trial:
         """Whether its components alter which substances of the library are called, in more than a few spectra."""
         changed = judged(method, self.spectra).present[:, : self.alone.shape[1]] != (self.alone > 0.5)
         return bool(changed.any(axis=1).mean() > FEW)
+
+    def _stand_ins(self, result: Result) -> Bools:
+        """Whether each component takes most of a substance's clear calls, and so is that as this run shows it."""
+        count = self.alone.shape[1]
+        # A short library lists what is likely to be there, while a long one has a look-alike for anything.
+        clear = self.alone.round(3) >= (LIKELY if count <= SHORT_LIBRARY else SURE)
+        own = (np.nan_to_num(result.share) * result.present)[:, count:]
+        leading = (own == own.max(axis=1, keepdims=True)) & (own > 0)
+        taken = leading.T.astype(int) @ (clear & ~result.present[:, :count])
+        return ((taken >= LEAST_HOLDERS) & (2 * taken > clear.sum(axis=0))).any(axis=1)
 
     def _followers(self, result: Result) -> Floats:
         """(components, K): the share of each substance, over the component's, that is called only beside that."""

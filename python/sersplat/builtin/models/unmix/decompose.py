@@ -59,7 +59,7 @@ def _runners_up(fitted: Fitted, names: list[str], present: Bools) -> dict[str, s
     probability, significance = fitted.probability[0], fitted.signal[0] / fitted.error[0]
     rivals = {one: other for pair in fitted.rivals.get(0, ()) for one, other in (pair, pair[::-1])}
     order = np.lexsort((-np.nan_to_num(significance), -probability))
-    losers = [k for k in order if not present[k] and not np.isnan(significance[k])][:MOST_RUNNERS_UP]
+    losers = order[(~present & ~np.isnan(significance))[order]][:MOST_RUNNERS_UP].tolist()
 
     def why(k: int) -> str:
         if k in rivals:
