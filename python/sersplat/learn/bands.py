@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from sersplat import kernels
 from sersplat.data.spectra import Bools, Floats, Spectra
+from sersplat.references.rows import bridged
 
 Places = NDArray[np.integer[Any]]
 
@@ -58,19 +59,8 @@ class Grid:
     def bands(self, sampled: Floats) -> Floats:
         """The ends count for less, since a band cannot be told from the background there."""
         inside = np.minimum(self.shifts - self.shifts[0], self.shifts[-1] - self.shifts) + self.step
-        passed = high_passed(bridged(np.where(self.gaps, np.nan, sampled)), BACKGROUND / self.step)
+        passed = high_passed(bridged(np.where(self.gaps, np.nan, sampled), self.shifts), BACKGROUND / self.step)
         return passed * (inside / min(EDGE, np.ptp(self.shifts) / 10)).clip(max=1)
-
-
-def bridged(values: Floats) -> Floats:
-    """With straight lines across the gaps, and level beyond the ends."""
-    unknown = np.isnan(values)
-    if not unknown.any():
-        return values
-    values, places = np.where(unknown, 0.0, values), np.arange(values.shape[1])
-    for row in np.flatnonzero(unknown.any(axis=1) & ~unknown.all(axis=1)):
-        values[row] = np.interp(places, places[~unknown[row]], values[row, ~unknown[row]])
-    return values
 
 
 def high_passed(values: Floats, period: float) -> Floats:

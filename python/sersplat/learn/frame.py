@@ -9,8 +9,9 @@ import numpy as np
 from sersplat.condition.noise import noise_of
 from sersplat.data.library import Library
 from sersplat.data.spectra import Bools, Floats, Spectra
-from sersplat.learn.bands import Grid, Places, bridged, norms, unit
+from sersplat.learn.bands import Grid, Places, norms, unit
 from sersplat.learn.pool import Pool
+from sersplat.references.rows import bridged
 
 LOWEST = 200.0
 """In cm⁻¹. Below it lie the laser's wing and the edge of its filter."""
@@ -41,7 +42,7 @@ class References:
             nothing = np.empty((0, len(grid.shifts)))
             return cls([], nothing, [], nothing, nothing.astype(bool))
         sampled = grid.sampled(library.parts)
-        bands, measured = grid.bands(sampled), bridged(sampled)
+        bands, measured = grid.bands(sampled), bridged(sampled, grid.shifts)
         labels = np.where(library.labels < 0, len(library.substances), library.labels)
         groups = np.split(np.argsort(labels, kind="stable"), np.cumsum(np.bincount(labels))[:-1])
         mean, means = (np.array([values[rows].mean(axis=0) for rows in groups]) for values in (bands, measured))
@@ -107,7 +108,7 @@ class Frame:
         start, stop = self.grid.shifts[[0, -1]] + self.offset + self.grid.step * np.array([-0.5, 0.5])
         axis = widest[(widest >= start) & (widest <= stop)]
         values = np.concatenate([part.on(axis).intensities for part in self.pool.parts])[self.places]
-        return Spectra(bridged(values) / self.sizes[:, None], axis - self.offset)
+        return Spectra(bridged(values, axis) / self.sizes[:, None], axis - self.offset)
 
 
 def _common_range(parts: list[Spectra] | tuple[Spectra, ...]) -> Floats:

@@ -10,7 +10,7 @@ from sersplat.data.discovery import Component, Discovery
 from sersplat.data.library import BLANK, Library
 from sersplat.data.result import SURE, Result
 from sersplat.data.spectra import Bools, Floats, Spectra
-from sersplat.learn.bands import STEP, Grid, bridged, norms
+from sersplat.learn.bands import STEP, Grid, norms
 from sersplat.learn.describing import without_baseline
 from sersplat.learn.pool import Pool
 from sersplat.learn.resolve import LEAST_HOLDERS
@@ -18,6 +18,7 @@ from sersplat.learn.shortlist import SHORT_LIBRARY
 from sersplat.pipeline.counts import LIKELY
 from sersplat.pipeline.method import Method
 from sersplat.pipeline.trained import Recipe
+from sersplat.references.rows import bridged
 
 TRIED = 300
 """So many of the run's spectra are analysed with and without the components."""
@@ -121,7 +122,7 @@ def _given(component: Component, shares: Floats, library: Library) -> Component:
     spectrum, values = component.spectrum, component.spectrum.intensities.copy()
     grid = Grid.over(spectrum.shifts[0], spectrum.shifts[-1], STEP)
     for k in np.flatnonzero(shares).tolist():
-        measured = bridged(library.replicates(k).on(spectrum.shifts).intensities).mean(axis=0, keepdims=True)
+        measured = bridged(library.replicates(k).on(spectrum.shifts).intensities, spectrum.shifts).mean(axis=0)[None]
         reference = Spectra(without_baseline(measured, spectrum.shifts), spectrum.shifts)
         own, size = norms(grid.bands(grid.sampled([spectrum, reference])))
         values += shares[k] * own / size * reference.intensities

@@ -7,7 +7,7 @@ use super::fit::{Fit, MOST_FITTED, Owner};
 use super::grid::STEP;
 use super::pyramid::LEVELS;
 use super::references::References;
-use super::tuning::{LARGE_UNEXPLAINED, MIMICKED, USUAL_MISFIT};
+use super::tuning::{LARGE_RESIDUAL, LARGE_UNEXPLAINED, MIMICKED, USUAL_MISFIT};
 use crate::simd::{self, map};
 
 /// A call that has a rival is never surer.
@@ -147,7 +147,8 @@ impl Answer {
         }
         self.blank = fit.blanks.first().map_or(0.0, |one| one.weight / one.size);
         let whole = held + self.unexplained;
-        self.unknown = foreign || self.unexplained > LARGE_UNEXPLAINED * whole;
+        self.unknown =
+            foreign || self.unexplained > LARGE_UNEXPLAINED * whole || left > LARGE_RESIDUAL * held;
         if self.unknown {
             fit.leftover_pattern(library);
             let peaks = fit.leftover.peaks();
