@@ -70,7 +70,7 @@ pub const MAIN_FORM: f64 = 0.7;
 /// A sample with more of its signal unexplained is `unknown`, whatever the scorer says.
 pub const LARGE_UNEXPLAINED: f32 = 0.3;
 /// So is one whose residual is so many times its fit before single bands may change: those could make a look-alike of anything.
-pub const LARGE_RESIDUAL: f32 = 2.0;
+pub const LARGE_RESIDUAL: f32 = 1.4;
 /// A Gaussian of this full width in cm⁻¹ lowers the log gain of level 1 by 1 against level 3's; measured on simulated bands.
 pub const BROADENING: f32 = 18.0;
 /// From this change of that log gain on, amounts go by the bands' areas.

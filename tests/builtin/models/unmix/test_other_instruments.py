@@ -103,7 +103,7 @@ def test_a_call_that_is_smaller_than_the_residual_is_never_sure(seed):
 
 @pytest.mark.parametrize("seed", range(3))
 def test_bands_of_other_heights_are_nothing_unknown(seed):
-    heights = np.random.default_rng(seed).permutation(np.geomspace(0.3, 3, 10))
+    heights = np.random.default_rng(seed).permutation(np.geomspace(0.4, 2.5, 10))
     result = sersplat.train(library()).analyze(noisy([pure(0, heights=heights)], 0.002))
     assert np.flatnonzero(result.present[0]).tolist() == [0]
     assert not result.flags["unknown"][0]

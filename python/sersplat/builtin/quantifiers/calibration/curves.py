@@ -81,15 +81,17 @@ class Curves:
         signal = signal.clip(0)
         cover = np.nan_to_num(signal * bend / slope) * there
         free = (1 - cover.sum(axis=1, keepdims=True) + cover).clip(0)
-        crowded = (free < 1) & (bend > 0)
+        crowded, bent = (free < 1) & (bend > 0), np.flatnonzero(bend > 0)
 
         def invert(signal: Floats, least: float) -> Floats:
-            linear = signal / slope
+            amount = signal / slope
+            linear = amount[:, bent]
             with np.errstate(divide="ignore", invalid="ignore"):
-                return np.where(bend > 0, linear / (free - linear * bend).clip(least), linear)
+                amount[:, bent] = linear / (free[:, bent] - linear * bend[bent]).clip(least)
+            return amount
 
         # On the plateau the signal gives only a lower bound, which `least` turns into a finite figure.
-        least = 1 / (1 + 2 * bend * np.where(bend > 0, highest, 0))
+        least = 1 / (1 + 2 * bend[bent] * highest[bent])
         amount, rivalry = invert(signal, least), np.where(crowded, np.exp(Z * COMPETITION), 1.0)
         low = invert((signal - np.hypot(Z * error, signal * -np.expm1(-Z * scatter))).clip(0), least) / rivalry
         high = invert(signal + np.hypot(Z * error, signal * np.expm1(Z * scatter)), 0.0) * rivalry
