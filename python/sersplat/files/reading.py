@@ -204,7 +204,7 @@ def merged(chunks: Iterable[Spectra]) -> Iterator[Spectra]:
     held: list[Spectra] = []
     size = 0
     for chunk in chunks:
-        if held and (size + chunk.intensities.size > CHUNK_VALUES or not _alike(held[0], chunk)):
+        if held and (size + chunk.intensities.size > CHUNK_VALUES // 2 or not _alike(held[0], chunk)):
             yield Spectra.concat(held)
             held, size = [], 0
         held.append(chunk)

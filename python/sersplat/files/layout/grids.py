@@ -54,7 +54,8 @@ class _Array:
 
     def __init__(self, values: NDArray[Any]) -> None:
         self.values = values
-        self.rows = CHUNK_VALUES // max(values.shape[1], 1) + 4
+        # Half a chunk, as the rows are copied in double precision on their way.
+        self.rows = CHUNK_VALUES // 2 // max(values.shape[1], 1) + 4
         # A row with an empty corner is a header.
         self.start = int(values.size > 0 and bool(np.isnan(values[0, 0])))
 

@@ -197,7 +197,7 @@ class Sweeps:
         cells = self._cells(sweeps)
         own_names = take_names(cells)
         metadata = metadata_columns(cells, table.sheet.separator, table.sheet.mark)
-        step = max(CHUNK_VALUES // (len(axis) * len(sweeps)), 1)
+        step = max(CHUNK_VALUES // 2 // (len(axis) * len(sweeps)), 1)
         for start in range(0, len(columns), step):
             some = columns[start : start + step]
             places = [self.places[column] for column in some]
